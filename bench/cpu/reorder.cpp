@@ -19,7 +19,7 @@ Row transpose(const Sizes& sizes) {
 
 Row permute(const Sizes& sizes) {
   const Permute problem(sizes);
-  const Index n0 = problem.n0, n1 = Permute::n1, n2 = problem.n2, n3 = problem.n3;
+  const Index n0 = problem.n0, n1 = problem.n1, n2 = problem.n2, n3 = problem.n3;
   const auto x = weft::view(problem.x.data(), n0, n1, n2, n3);
   Vec<float> got(problem.x.size());
   return measure_weft(expect(got, problem), programs::permute.explain(x),

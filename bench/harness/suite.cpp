@@ -22,7 +22,7 @@ const std::vector<Workload>& workloads() {
       {"histogram_256", "histogram", {1 << 26, 256}, {1 << 18, 256}},
       {"histogram_1m", "histogram", {1 << 26, 1 << 20}, {1 << 18, 1 << 14}},
       {"transpose", "transpose", {8192}, {512}},
-      {"permute", "permute", {64, 64, 256}, {4, 8, 128}},
+      {"permute", "permute", {64, 64, 64, 256}, {4, 64, 8, 128}},
       {"sort", "sort", {1 << 24}, {1 << 16}},
       {"mss", "mss", {1 << 26}, {1 << 18}},
       {"linrec", "linrec", {1 << 25}, {1 << 17}},

@@ -57,8 +57,7 @@ Row transpose(const Sizes& sizes) {
 
 Row permute(const Sizes& sizes) {
   const Permute problem(sizes);
-  constexpr Index n1 = Permute::n1;
-  const Index n0 = problem.n0, n2 = problem.n2, n3 = problem.n3;
+  const Index n0 = problem.n0, n1 = problem.n1, n2 = problem.n2, n3 = problem.n3;
   const auto& x = problem.x;
   Vec<float> got(x.size());
   const auto tiled = [&]<Index Tile>(std::integral_constant<Index, Tile>) {

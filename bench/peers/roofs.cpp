@@ -41,7 +41,7 @@ u32 checksum(const Vec<i32>& x) {
 Row roof_read(const Sizes& sizes) {
   const Index n = sizes[0];
   const auto x = integers(n, 0, 100);
-  const u32 want = std::accumulate(x.begin(), x.end(), 0u);
+  const auto want = u32(std::accumulate(x.begin(), x.end(), Index{0}));
   u32 got;
   return measure(
       expect(got, want, 0),

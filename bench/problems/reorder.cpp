@@ -10,7 +10,12 @@ Transpose::Transpose(const Sizes& sizes) : n(sizes[0]), x(normal(n * n)), want(n
 }
 
 Permute::Permute(const Sizes& sizes)
-    : n0(sizes[0]), n2(sizes[1]), n3(sizes[2]), x(normal(n0 * n1 * n2 * n3)), want(x.size()) {
+    : n0(sizes[0]),
+      n1(sizes[1]),
+      n2(sizes[2]),
+      n3(sizes[3]),
+      x(normal(n0 * n1 * n2 * n3)),
+      want(x.size()) {
   for (Index at = 0; at < std::ssize(x); ++at) {
     const Index i = at / n3 / n2 / n1, j = at / n3 / n2 % n1, k = at / n3 % n2, m = at % n3;
     want[((k * n0 + i) * n3 + m) * n1 + j] = x[at];

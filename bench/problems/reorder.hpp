@@ -13,12 +13,11 @@ struct Transpose {
   Vec<float> x, want;
 };
 
-// Sizes: n0, n2, n3.
+// Sizes: n0, n1, n2, n3.
 struct Permute {
-  static constexpr Index n1 = 64;
   static constexpr double tolerance = 0;
   explicit Permute(const Sizes& sizes);
-  Index n0, n2, n3;
+  Index n0, n1, n2, n3;
   Vec<float> x, want;
 };
 
