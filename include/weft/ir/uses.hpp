@@ -1,0 +1,106 @@
+#pragma once
+
+#include <weft/ir/graph.hpp>
+
+namespace weft::ir {
+
+/// For each node of a compact graph, the nodes that take it as an argument, in order. Extents do
+/// not count.
+class Users {
+ public:
+  struct Range {
+    const Id* first;
+    const Id* last;
+    constexpr const Id* begin() const { return first; }
+    constexpr const Id* end() const { return last; }
+    constexpr int size() const { return static_cast<int>(last - first); }
+  };
+
+  constexpr explicit Users(const Graph& g) : starts_(g.size + 2) {
+    int* const starts = starts_.begin();
+    for (Id id = 0; id < g.size; ++id) {
+      const Node& n = g.nodes[id];
+      for (int k = n.rank; k < n.count; ++k) ++starts[g.operands[n.first + k] + 2];
+    }
+    for (Id id = 0; id < g.size; ++id) starts[id + 2] += starts[id + 1];
+    users_ = Ids(starts[g.size + 1] + 1);
+    Id* const users = users_.begin();
+    for (Id id = 0; id < g.size; ++id) {
+      const Node& n = g.nodes[id];
+      for (int k = n.rank; k < n.count; ++k) users[starts[g.operands[n.first + k] + 1]++] = id;
+    }
+  }
+
+  constexpr Range of(Id id) const {
+    return {users_.begin() + starts_[id], users_.begin() + starts_[id + 1]};
+  }
+
+ private:
+  List<int> starts_;
+  Ids users_;
+};
+
+/// For each region of a compact graph, the Output nodes that deliver its work.
+class Outputs {
+ public:
+  constexpr explicit Outputs(const Graph& g) : first_(g.size), next_(g.size) {
+    for (Id id = g.size - 1; id > 0; --id)
+      if (op_table[static_cast<int>(g.nodes[id].op)].placement == Placement::Output) {
+        const Id source = g.source(id);
+        next_[id] = first_[source];
+        first_[source] = id;
+        if (g.op(id) == Op::Merge) first_[g.arg(id, 1)] = id;
+      }
+  }
+
+  constexpr Ids of(Id region) const {
+    Ids found;
+    for (Id id = first_[region]; id; id = next_[id]) found.push(id);
+    return found;
+  }
+
+ private:
+  Ids first_;
+  Ids next_;
+};
+
+/// The nodes outside a region that it uses. Constants are left out.
+constexpr Ids captures(const Graph& g, Id region) {
+  Ids found;
+  const Id end = g[region].end;
+  for (Id id = region; id < end; ++id) {
+    const Node& n = g.nodes[id];
+    for (int k = 0; k < n.count; ++k) {
+      const Id input = g.operands[n.first + k];
+      if (input && input < region && g.nodes[input].op != Op::Const) found.push_new(input);
+    }
+  }
+  return found;
+}
+
+/// Whether a region of a compact graph holds a node of kind `op`, at any depth.
+constexpr bool holds(const Graph& g, Id region, Op op) {
+  for (Id id = region + 1, end = g[region].end; id < end; ++id)
+    if (g.nodes[id].op == op) return true;
+  return false;
+}
+
+constexpr bool holds_loop(const Graph& g, Id region) {
+  return holds(g, region, Op::For) || holds(g, region, Op::Loop);
+}
+
+/// Whether a For delivers the prefixes of a Fold.
+constexpr bool scans(const Graph& g, Id loop) {
+  for (Id id = g[loop].child; id; id = g.nodes[id].next)
+    if (g.nodes[id].op == Op::Running || g.nodes[id].op == Op::Before) return true;
+  return false;
+}
+
+/// The innermost loop that holds `id`, or the root.
+constexpr Id enclosing_loop(const Graph& g, Id id) {
+  do id = g[id].region;
+  while (id != root && !is_loop(g.op(id)));
+  return id;
+}
+
+}  // namespace weft::ir

@@ -1,0 +1,161 @@
+#pragma once
+
+#include <weft/cpu/target.hpp>
+#include <weft/lang/results.hpp>
+#include <weft/run/destinations.hpp>
+#include <weft/run/plan.hpp>
+#include <weft/run/program.hpp>
+
+// Compiling a tree and running it.
+namespace weft {
+
+/// Somewhere to run: it has `run<Program>(call)` and `threaded()`.
+template <class T>
+concept Target = std::remove_cvref_t<T>::is_target;
+
+namespace detail {
+
+template <class Tree>
+struct Source {
+  using Recorder = Tape;
+  static constexpr Ids record(Tape& tape) { return Tree::lower(nullptr, OuterScope{tape}, 0); }
+};
+
+template <class Tree>
+using ProgramOf = run::Program<Source<Tree>>;
+
+/// Where a program runs unless told, and where its arrays end up, by the traits of its data.
+/// <weft/gpu.hpp> has the case of device data.
+template <bool OnDevice>
+struct Home : OnHost {
+  static constexpr Cpu target(const auto&... /*data*/) { return par; }
+};
+
+template <int Traits>
+using HomeOf = Home<(Traits & holds::device_data) != 0>;
+
+template <class Tree>
+constexpr bool can_run() {
+  static_assert(!(Tree::traits & holds::values) && !Tree::template is_open<>,
+                "weft: a symbolic value cannot be evaluated; return it from the function instead");
+  if constexpr ((Tree::traits & holds::values) || Tree::template is_open<>) return false;
+  else return ProgramOf<Tree>::template compiles<>;
+}
+
+inline namespace WEFT_BUILT_FOR {
+
+template <class Target, class Tree>
+auto evaluate(const Target& target, const Tree& whole, Site site) {
+  using Form = Strong<typename Tree::Form>;
+  Word frame[Tree::words + 1];
+  run::Result results[leaf_count<Form> + 1];
+  if constexpr (can_run<Tree>()) {
+    whole.pack(frame);
+    target.template run<ProgramOf<Tree>>({frame, results, site, (Tree::traits & holds::device_data) != 0});
+  }
+  run::Result* next = results;
+  return take_result<Form, HomeOf<Tree::traits>>(next, target);
+}
+
+template <class Program, std::size_t... K>
+WEFT_INLINE void choose_routes(const run::Call& call, std::index_sequence<K...> /*results*/) {
+  constexpr const auto& plan = Program::template after<passes::pass_count>;
+  constexpr Word overwrites[] = {plan.nodes[plan.graph().arg(ir::root, K)].imm...};
+  constexpr auto arguments = run::arguments_of<plan>;
+  ((call.results[K].destination ? run::choose_route(call, K, sizeof...(K), arguments, overwrites[K]) : void()), ...);
+}
+
+template <class Target, class Destination, class Tree>
+void evaluate_into(const Target& target, const Destination& dest, const Tree& whole, Site site) {
+  using Wanted = typename Destination::Form;
+  using Given = Strong<typename Tree::Form>;
+  static_assert(leaf_count<Wanted> == leaf_count<Given> && same_ranks<Wanted, Given>,
+                "weft: the destination must have the rank and the fields of the result");
+  static_assert(!stores_floats_in_integers<Wanted, Given>(),
+                "weft: storing a float in an integer needs weft::cast<T>(x)");
+  if constexpr (leaf_count<Wanted> != leaf_count<Given> || !same_ranks<Wanted, Given>) {
+    return;
+  } else if constexpr (!(leaf_types<Wanted>() == leaf_types<Given>())) {
+    evaluate_into(target, dest, tree<Convert, Wanted>(whole), site);
+  } else if constexpr (can_run<Tree>()) {
+    constexpr int count = leaf_count<Given>;
+    Word frame[Tree::words + 1];
+    whole.pack(frame);
+    run::Result results[count];
+    DestinationSlot slots[count];
+    DestinationSlot* slot = slots;
+    run::Result* next = results;
+    dest.aim(slot, next);
+    const run::Call call{frame, results, site, false};
+    choose_routes<ProgramOf<Tree>>(call, std::make_index_sequence<count>{});
+    target.template run<ProgramOf<Tree>>(call);
+    bool pending = false;
+    for (const run::Result& result : results) pending |= result.destination && !result.written;
+    if (pending) run::copy_to_destinations(call, count, target.threaded());
+    dest.receive(next = results);
+  }
+}
+
+template <class Tree>
+Plan plan_of() {
+  if constexpr (can_run<Tree>()) return Plan(ProgramOf<Tree>::template graph<>.graph());
+  else return Plan({});
+}
+
+}  // namespace WEFT_BUILT_FOR
+
+struct Fill {
+  static constexpr Ids record(const Operands& in) {
+    Ids shape = in.rest(1);
+    for (Id& extent : shape) extent = ir::as_size(in.b, extent);
+    return in.each(0, [&](Id x) { return ir::replicate(in.b, shape, x); });
+  }
+};
+
+/// What `assign` evaluates: a scalar fills its destination.
+template <class D, class X>
+auto assigned(const D& dest, X&& x) {
+  constexpr int rank = rank_of<typename D::Form>;
+  if constexpr (rank > 0 && rank_v<X> == 0 && requires { dest.elements; })
+    return std::apply([&](auto... extents) {
+      return tree<Fill, Stacked<FormOf<X>, rank>>(node(std::forward<X>(x)), node(extents)...);
+    }, dest.elements.lmad().extents);
+  else return node<Passing::AsArgument>(std::forward<X>(x));
+}
+
+}  // namespace detail
+
+inline namespace WEFT_BUILT_FOR {
+
+/// Runs an expression. Gives a scalar, an Array or a tuple of these.
+template <Target T, Operand X>
+[[nodiscard]] auto eval(const T& target, X&& x, Site site = Site::here()) {
+  return detail::evaluate(target, detail::node<detail::Passing::AsArgument>(WEFT_FORWARD(x)), site);
+}
+template <Operand X>
+[[nodiscard]] auto eval(X&& x, Site site = Site::here()) {
+  const auto whole = detail::node<detail::Passing::AsArgument>(WEFT_FORWARD(x));
+  return detail::evaluate(detail::HomeOf<whole.traits>::target(whole), whole, site);
+}
+
+/// Runs an expression into existing memory of the same shape, which may overlap its operands.
+template <Target T, class D, Operand X>
+void assign(const T& target, D&& dest, X&& x, Site site = Site::here()) {
+  const auto to = detail::destination(WEFT_FORWARD(dest));
+  detail::evaluate_into(target, to, detail::assigned(to, WEFT_FORWARD(x)), site);
+}
+template <class D, Operand X>
+void assign(D&& dest, X&& x, Site site = Site::here()) {
+  const auto to = detail::destination(WEFT_FORWARD(dest));
+  const auto whole = detail::assigned(to, WEFT_FORWARD(x));
+  detail::evaluate_into(detail::HomeOf<whole.traits | to.traits>::target(whole, to), to, whole, site);
+}
+
+/// What an expression becomes.
+template <Operand X>
+Plan explain(X&& x) {
+  return detail::plan_of<decltype(detail::node<detail::Passing::AsArgument>(WEFT_FORWARD(x)))>();
+}
+
+}  // namespace WEFT_BUILT_FOR
+}  // namespace weft

@@ -1,0 +1,291 @@
+#pragma once
+
+#include <weft/lang/leaves.hpp>
+
+// From whatever the user passes to a node of a tree, and from a tree to an operation's result.
+namespace weft {
+namespace detail {
+
+struct Concatenate {
+  static constexpr Ids record(const Operands& in) { return in.rest(0); }
+};
+struct Stack {
+  static constexpr Ids record(const Operands& in) {
+    List<Ids> fields(in[0].size());
+    for (int item = 0; item < in.size(); ++item) {
+      const Ids leaves = in.conform(in[item]);
+      for (int k = 0; k < leaves.size(); ++k) fields[k].push(leaves[k]);
+    }
+    Ids arrays;
+    for (const Ids& items : fields) arrays.push(ir::stack(in.b, items));
+    return arrays;
+  }
+};
+
+/// How to pass an operand. The arguments of a call outlive it and are never plain numbers; the
+/// operands of an expression may be both temporary and plain.
+enum class Passing { InExpression, AsArgument };
+
+/// Specialised for each kind of operand, with `node<passing>(x)`. Other headers may add kinds.
+template <class X>
+struct Adapter;
+
+template <class X>
+concept Adapted = requires { sizeof(Adapter<std::remove_cvref_t<X>>); };
+
+template <Passing passing = Passing::InExpression, class X>
+constexpr auto node(X&& x) {
+  static_assert(Adapted<X>,
+                "weft: this is not an operand; pass a number, an Array, a View, a contiguous range "
+                "or a tuple of these, and adapt structs with BOOST_HANA_ADAPT_STRUCT");
+  return Adapter<std::remove_cvref_t<X>>::template node<passing>(std::forward<X>(x));
+}
+
+template <class X>
+using NodeOf = decltype(node(std::declval<X>()));
+template <class X>
+using FormOf = typename NodeOf<X>::Form;
+
+template <class X>
+struct IsOperand : std::false_type {
+  static constexpr bool closed = false;
+};
+template <Adapted X>
+struct IsOperand<X> : std::true_type {
+  /// Whether it converts to a Value: a placeholder does not.
+  static constexpr bool closed = !is_tuple<X> && !NodeOf<const X&>::template is_open<>;
+};
+
+template <class Op, class Result, class... Nodes>
+constexpr Expr<Op, Result, Nodes...> tree(Nodes... nodes) {
+  return {boost::hana::basic_tuple<Nodes...>(std::move(nodes)...)};
+}
+
+template <class T>
+  requires ir::Scalar<T> || (Record<T> && Element<T>)
+struct Adapter<T> {
+  template <Passing passing>
+  static constexpr auto node(const T& x) {
+    constexpr bool plain = passing == Passing::InExpression && ir::Scalar<T>;
+    return ScalarLeaf<T, std::conditional_t<plain, Number<T>, Value<T>>>{{}, x};
+  }
+};
+
+template <class T, int Rank>
+struct Adapter<Value<T, Rank>> {
+  template <Passing>
+  static constexpr ValueLeaf<T, Rank> node(const Value<T, Rank>& x) {
+    return {{}, x};
+  }
+};
+
+template <>
+struct Adapter<Subscript> {
+  template <Passing>
+  static constexpr SubscriptLeaf node(const Subscript& i) {
+    return {{}, i};
+  }
+};
+
+template <class Op, class Result, class... Nodes>
+struct Adapter<Expr<Op, Result, Nodes...>> {
+  template <Passing>
+  static constexpr Expr<Op, Result, Nodes...> node(Expr<Op, Result, Nodes...> x) {
+    return x;
+  }
+};
+
+template <class... Nodes>
+constexpr auto tuple_of(Nodes... nodes) {
+  return tree<Concatenate, std::tuple<typename Nodes::Form...>>(std::move(nodes)...);
+}
+
+template <class... T>
+  requires(Adapted<T> && ...)
+struct Adapter<std::tuple<T...>> {
+  template <Passing passing, class X>
+  static constexpr auto node(X&& x) {
+    return std::apply([]<class... F>(F&&... f) { return tuple_of(detail::node<passing>(std::forward<F>(f))...); },
+                      std::forward<X>(x));
+  }
+};
+template <Adapted A, Adapted B>
+struct Adapter<std::pair<A, B>> : Adapter<std::tuple<A, B>> {};
+
+template <class Offsets, class Rows>
+struct Adapter<Segments<Offsets, Rows>> {
+  template <Passing>
+  static constexpr auto node(const Segments<Offsets, Rows>& x) {
+    return tree<Concatenate, Segments<Offsets, Rows>>(detail::node(x.offsets), detail::node(x.rows));
+  }
+};
+
+template <class T, int Rank>
+  requires Element<std::remove_const_t<T>>
+struct Adapter<View<T, Rank>> {
+  template <Passing>
+  static constexpr ArrayLeaf<std::remove_const_t<T>, LayoutFor<false, Rank>> node(const View<T, Rank>& x) {
+    return {{}, x};
+  }
+};
+
+/// The extents that a container's type fixes.
+template <class Container>
+struct FixedExtents {
+  using Inner = memory::Nesting<std::remove_cvref_t<decltype(*std::data(std::declval<Container&>()))>>;
+  static constexpr std::int64_t extent(int axis) {
+    return axis == 0 ? memory::Nesting<Container>::extent(0) : Inner::extent(axis - 1);
+  }
+};
+
+template <class Container>
+using ViewOf = decltype(weft::view(std::declval<const Container&>()));
+
+template <class X>
+inline constexpr bool is_array = false;
+template <class T, int Rank>
+inline constexpr bool is_array<Array<T, Rank>> = true;
+
+template <class X>
+concept HostContainer = is_array<X> || (memory::Contiguous<X> &&
+                                        Element<std::remove_const_t<typename FixedExtents<X>::Inner::Element>>);
+
+template <HostContainer Container>
+struct Adapter<Container> {
+  using Whole = ViewOf<Container>;
+  template <int Traits>
+  using Borrowed = ArrayLeaf<typename Whole::value_type, LayoutFor<true, Whole::rank, FixedExtents<Container>>, Traits>;
+
+  template <Passing passing, class X>
+  static constexpr auto node(X&& x) {
+    if constexpr (passing == Passing::AsArgument || std::ranges::enable_borrowed_range<Container>) {
+      return Borrowed<0>{{}, weft::view(std::as_const(x))};
+    } else if constexpr (std::is_lvalue_reference_v<X>) {
+      return Borrowed<holds::containers>{{}, weft::view(std::as_const(x))};
+    } else {
+      const Shared<Container> owner(std::forward<X>(x));
+      return Owning<Borrowed<0>, Container>{{{}, weft::view(*owner)}, owner};
+    }
+  }
+};
+
+/// A std::array of symbolic values is an array too.
+template <class X, std::size_t N>
+  requires(is_value<X> || is_expr<X>)
+struct Adapter<std::array<X, N>> {
+  template <Passing>
+  static constexpr auto node(const std::array<X, N>& items) {
+    return std::apply([](const auto&... item) { return tree<Stack, Stacked<FormOf<X>>>(detail::node(item)...); }, items);
+  }
+};
+
+/// Records a tree that has no free placeholders, on the best tape that it can reach.
+template <class Tree>
+constexpr Strong<typename Tree::Form> record(Site site, const Tree& whole) {
+  Tape* found = nullptr;
+  whole.offer_tape(found);
+  for (TapeRef chosen(found ? found : scratch_tape());;) {
+    Tape& tape = *chosen.get();
+    const Site outer = tape.site;
+    if (site.file) tape.site = site;
+    const Ids ids = Tree::lower(&whole, OuterScope{tape}, 0);
+    tape.site = outer;
+    if (tape.scratch && tape.depth() == 0) {
+      const TapeRef met = tape.met;
+      tape.met = {};
+      if (met.get() && met.get()->precedence() > 0) {
+        chosen = met;
+        continue;
+      }
+    }
+    return from_ids<typename Tree::Form>(tape, ids);
+  }
+}
+
+/// An operation on nodes: recorded at once inside a function, and otherwise an expression.
+template <class Op, class Result, class... Nodes>
+constexpr auto operate(Site site, Nodes... nodes) {
+  using Tree = Expr<Op, Result, Nodes...>;
+  if constexpr ((Tree::traits & holds::values) && !Tree::template is_open<>)
+    return record(site, tree<Op, Result>(std::move(nodes)...));
+  else return tree<Op, Result>(std::move(nodes)...);
+}
+
+/// The same on the user's operands.
+template <class Op, class Result, class... X>
+constexpr auto call(Site site, X&&... operands) {
+  return operate<Op, Result>(site, node(std::forward<X>(operands))...);
+}
+
+struct Convert {
+  static constexpr Ids record(const Operands& in) { return in.conform(in[0]); }
+};
+
+template <class X, class V>
+constexpr V converted(const X& x, As<V> /*type*/) {
+  static_assert(same_ranks<FormOf<const X&>, V>, "weft: a Value cannot take a value of another rank");
+  static_assert(!stores_floats_in_integers<V, FormOf<const X&>>(),
+                "weft: storing a float in an integer needs weft::cast<T>(x)");
+  return record({}, tree<Convert, V>(node(x)));
+}
+
+template <int First>
+struct PickLeaves {
+  static constexpr Ids record(const Operands& in) { return in[0].slice(First, in.result_types().size()); }
+};
+
+template <std::size_t K, class X>
+constexpr auto pick(Pick<K> /*field*/, const X& whole) {
+  using Whole = FormOf<const X&>;
+  constexpr int first = []<std::size_t... J>(std::index_sequence<J...>) {
+    return (0 + ... + leaf_count<std::tuple_element_t<J, Whole>>);
+  }(std::make_index_sequence<K>{});
+  return call<PickLeaves<first>, std::tuple_element_t<K, Whole>>({}, whole);
+}
+
+}  // namespace detail
+
+/// Anything that an operation takes: a number, an array, a symbolic value, an expression or a tuple.
+template <class X>
+concept Operand = detail::Adapted<X>;
+
+template <class X>
+concept ArrayOperand = Operand<X> && detail::rank_of<detail::FormOf<X>> > 0;
+
+template <class X>
+concept IntegerOperand = Operand<X> && detail::rank_of<detail::FormOf<X>> == 0 &&
+                         std::integral<detail::ElementOf<detail::FormOf<X>>>;
+
+template <Operand X>
+using element_t = detail::ElementOf<detail::FormOf<const std::remove_cvref_t<X>&>>;
+
+template <Operand X>
+inline constexpr int rank_v = detail::rank_of<detail::FormOf<const std::remove_cvref_t<X>&>>;
+
+}  // namespace weft
+
+// Defines `name` for each number of operands, as `implementation(site, operands...)`. A default
+// argument cannot follow a pack, so only calls with at most five operands know their line.
+#define WEFT_FORWARD(x) static_cast<decltype(x)&&>(x)
+#define WEFT_WITH_SITE(name, implementation)                                                        \
+  constexpr auto name(auto&& a, Site site = Site::here()) {                                         \
+    return implementation(site, WEFT_FORWARD(a));                                                   \
+  }                                                                                                 \
+  constexpr auto name(auto&& a, auto&& b, Site site = Site::here()) {                               \
+    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b));                                  \
+  }                                                                                                 \
+  constexpr auto name(auto&& a, auto&& b, auto&& c, Site site = Site::here()) {                     \
+    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c));                 \
+  }                                                                                                 \
+  constexpr auto name(auto&& a, auto&& b, auto&& c, auto&& d, Site site = Site::here()) {           \
+    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c), WEFT_FORWARD(d)); \
+  }                                                                                                 \
+  constexpr auto name(auto&& a, auto&& b, auto&& c, auto&& d, auto&& e, Site site = Site::here()) { \
+    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c), WEFT_FORWARD(d), \
+                          WEFT_FORWARD(e));                                                         \
+  }                                                                                                 \
+  constexpr auto name(auto&&... many)                                                               \
+    requires(sizeof...(many) > 5)                                                                   \
+  {                                                                                                 \
+    return implementation(Site{}, WEFT_FORWARD(many)...);                                           \
+  }

@@ -1,0 +1,248 @@
+#pragma once
+
+#include <weft/lang/operands.hpp>
+
+// The C++ operators, conversions and `select`. All apply to arrays element by element.
+namespace weft {
+namespace detail {
+
+template <class F>
+concept ScalarForm = ir::Scalar<ElementOf<F>>;
+
+template <class X>
+inline constexpr bool is_view = false;
+template <class T, int Rank>
+inline constexpr bool is_view<View<T, Rank>> = true;
+
+/// One of Weft's own types, so that Weft's operators and functions may claim it.
+template <class X>
+concept Lazy = Adapted<X> && (is_expr<std::remove_cvref_t<X>> || is_value<std::remove_cvref_t<X>> ||
+                              requires(X& x) { x.lmad(); });
+
+template <class T>
+using Promoted = decltype(+T{});
+
+constexpr Id shift_count(ir::Builder& b, Type type, Id count) {
+  const Type own = b.type(count);
+  if (ir::size_of(own) <= ir::size_of(type)) return ir::cast(b, type, count);
+  return ir::min(ir::Term(b, count).to(Type::U64), 64).to(type);
+}
+
+// Signed and unsigned integers compare by value.
+constexpr Id compare(ir::Builder& b, ir::Op op, Type type, Id x, Id y) {
+  const bool x_signed = ir::is_signed(b.type(x));
+  const Id plain = ir::binary(b, op, ir::cast(b, type, x), ir::cast(b, type, y));
+  if (!ir::is_unsigned(type) || x_signed == ir::is_signed(b.type(y))) return plain;
+  const bool if_negative = op == ir::Op::Ne || (op != ir::Op::Eq && x_signed);
+  return ir::select(b, ir::Term(b, x_signed ? x : y) < 0, b.truth(if_negative), plain);
+}
+
+/// Records `op` on scalars, after converting them to `type`.
+constexpr Id scalar_operation(ir::Builder& b, ir::Op op, Type type, const Ids& in) {
+  using ir::Op;
+  if (is_comparison(op)) return compare(b, op, type, in[0], in[1]);
+  const Id x = ir::cast(b, type, in[0]);
+  if (op == Op::Cast) return x;
+  if (in.size() == 1) return ir::unary(b, op, x);
+  Id y = op == Op::Shl || op == Op::Shr ? shift_count(b, type, in[1]) : ir::cast(b, type, in[1]);
+  if ((op == Op::Div || op == Op::Rem) && !ir::is_float(type))
+    y = ir::check(b, unequal(ir::Term(b, y), 0), y, ir::Fault::Division, {x});
+  return ir::scalar(b, op, type, x, y, in.size() > 2 ? ir::cast(b, type, in[2]) : ir::none);
+}
+
+constexpr Ids pointwise(const Operands& in, ir::Op op, Type type) {
+  return ir::pointwise(in.b, in.rest(0),
+                       ir::Calls([&](const Ids& x) { return Ids{scalar_operation(in.b, op, type, x)}; }));
+}
+
+template <ir::Op op, class T>
+struct Pointwise {
+  using Plain = T;
+
+  static constexpr Ids record(const Operands& in) { return pointwise(in, op, ir::type_of<T>); }
+  template <class... X>
+  static constexpr auto compute(X... x) {
+    if constexpr (op == ir::Op::Cast) return ir::convert<T>(x...);
+    else return ir::operation<op, T>(ir::convert<T>(x)...);
+  }
+};
+
+template <class... X>
+struct Meeting {
+  using Form = typename CommonOfAll<FormOf<X>...>::type;
+  using Scalar = ElementOf<Form>;
+  static_assert(ir::Scalar<Scalar>,
+                "weft: arithmetic needs scalars or arrays of scalars; take a tuple or struct apart first");
+};
+
+/// `op` on operands converted to `T`, giving `Result`s.
+template <ir::Op op, class T, class Result = T, class... X>
+constexpr auto elementwise(Site site, X&&... x) {
+  return call<Pointwise<op, T>, Retyped<typename Meeting<X...>::Form, Result>>(site, std::forward<X>(x)...);
+}
+
+struct Select {
+  static constexpr Ids record(const Operands& in) {
+    const List<Type> types = in.result_types();
+    Ids chosen;
+    for (int k = 0; k < types.size(); ++k)
+      chosen.append(ir::pointwise(in.b, {in.one(0), in[1][k], in[2][k]}, ir::Calls([&](const Ids& x) {
+        return Ids{ir::select(in.b, ir::cast(in.b, Type::Bool, x[0]), ir::cast(in.b, types[k], x[1]),
+                              ir::cast(in.b, types[k], x[2]))};
+      })));
+    return chosen;
+  }
+};
+
+template <class Condition, class F>
+struct Selected {
+  static_assert(rank_of<Condition> == 0 || rank_of<F> == 0 || rank_of<Condition> == rank_of<F>,
+                "weft: the condition and the sides of select have different ranks");
+  using type = std::conditional_t<rank_of<Condition> == 0, F, Value<ElementOf<F>, rank_of<Condition>>>;
+};
+template <class Condition, class... F>
+struct Selected<Condition, std::tuple<F...>> {
+  using type = std::tuple<typename Selected<Condition, F>::type...>;
+};
+
+template <class X>
+concept PlainOperand = Element<std::remove_cvref_t<X>>;
+
+}  // namespace detail
+
+/// `a` where `condition` holds, else `b`. What only the other side uses raises no error.
+template <Operand C, Operand A, Operand B>
+constexpr auto select(C&& condition, A&& a, B&& b, Site site = Site::here()) {
+  using namespace detail;
+  if constexpr (PlainOperand<C> && PlainOperand<A> && PlainOperand<B>) {
+    using Both = std::common_type_t<A, B>;
+    return condition ? Both(a) : Both(b);
+  } else {
+    using Result = typename Selected<FormOf<C>, Common<FormOf<A>, FormOf<B>>>::type;
+    return call<Select, Strong<Result>>(site, WEFT_FORWARD(condition), WEFT_FORWARD(a), WEFT_FORWARD(b));
+  }
+}
+
+/// Converts as C++ does, except that floats saturate and NaN gives 0.
+template <ir::Scalar T, Operand X>
+constexpr auto cast(X&& x) {
+  using namespace detail;
+  if constexpr (PlainOperand<X>) return ir::convert<T>(x);
+  else return call<Pointwise<ir::Op::Cast, T>, Value<T, rank_of<typename Meeting<X>::Form>>>({}, WEFT_FORWARD(x));
+}
+
+namespace detail {
+
+struct BitCast {
+  static constexpr Ids record(const Operands& in) {
+    return ir::pointwise(in.b, in[0], ir::Calls([&](const Ids& x) {
+      return Ids{ir::scalar(in.b, ir::Op::Bitcast, in.result_types()[0], x[0])};
+    }));
+  }
+};
+
+constexpr ir::Op op_of(Symbol symbol) {
+  using enum ir::Op;
+  constexpr ir::Op ops[] = {Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le, Lt, Le};
+  return ops[static_cast<int>(symbol)];
+}
+
+template <Symbol symbol, class A, class B>
+constexpr auto apply(Operator<symbol> /*which*/, Site site, A&& a, B&& b) {
+  if constexpr (symbol == Symbol::Both) {
+    return weft::select(WEFT_FORWARD(a), weft::cast<bool>(WEFT_FORWARD(b)), false, site);
+  } else if constexpr (symbol == Symbol::Either) {
+    return weft::select(WEFT_FORWARD(a), true, weft::cast<bool>(WEFT_FORWARD(b)), site);
+  } else {
+    constexpr ir::Op op = op_of(symbol);
+    using T = Promoted<typename Meeting<A, B>::Scalar>;
+    static_assert(std::is_integral_v<T> || symbol < Symbol::Rem || symbol > Symbol::Shr,
+                  "weft: %, &, |, ^, << and >> need integers; use weft::fmod or weft::bit_cast");
+    if constexpr (symbol == Symbol::Shl || symbol == Symbol::Shr)
+      return elementwise<op, Promoted<ElementOf<FormOf<A>>>>(site, WEFT_FORWARD(a), WEFT_FORWARD(b));
+    else if constexpr (symbol == Symbol::Gt || symbol == Symbol::Ge)
+      return elementwise<op, T, bool>(site, WEFT_FORWARD(b), WEFT_FORWARD(a));
+    else
+      return elementwise<op, T, std::conditional_t<is_comparison(op), bool, T>>(site, WEFT_FORWARD(a), WEFT_FORWARD(b));
+  }
+}
+
+/// Values have their own operators, which know their line.
+template <class A, class B>
+concept LiveOperands = (Lazy<A> || Lazy<B>) && Adapted<A> && Adapted<B> &&
+                       !is_value<std::remove_cvref_t<A>> && !is_value<std::remove_cvref_t<B>>;
+
+}  // namespace detail
+
+template <ir::Scalar T, Operand X>
+constexpr auto bit_cast(X&& x) {
+  using namespace detail;
+  static_assert(sizeof(T) == sizeof(typename Meeting<X>::Scalar) && !std::is_same_v<T, bool>,
+                "weft: bit_cast needs a type of the same size, other than bool");
+  if constexpr (PlainOperand<X>) return __builtin_bit_cast(T, x);
+  else return call<BitCast, Value<T, rank_v<X>>>({}, WEFT_FORWARD(x));
+}
+
+#define WEFT_OPERATOR(symbol, Name)                                                                  \
+  template <class A, class B>                                                                        \
+    requires detail::LiveOperands<A, B>                                                              \
+  constexpr auto operator symbol(A&& a, B&& b) {                                                     \
+    return apply(detail::Operator<detail::Symbol::Name>{}, Site{}, WEFT_FORWARD(a), WEFT_FORWARD(b)); \
+  }
+WEFT_BINARY_OPERATORS(WEFT_OPERATOR)
+#undef WEFT_OPERATOR
+
+template <detail::Lazy X>
+constexpr auto operator+(X&& x) {
+  return cast<detail::Promoted<element_t<X>>>(WEFT_FORWARD(x));
+}
+template <detail::Lazy X>
+constexpr auto operator-(X&& x) {
+  return detail::elementwise<ir::Op::Neg, detail::Promoted<element_t<X>>>({}, WEFT_FORWARD(x));
+}
+template <detail::Lazy X>
+  requires std::integral<element_t<X>>
+constexpr auto operator~(X&& x) {
+  return detail::elementwise<ir::Op::Not, detail::Promoted<element_t<X>>>({}, WEFT_FORWARD(x));
+}
+template <detail::Lazy X>
+constexpr auto operator!(X&& x) {
+  return detail::elementwise<ir::Op::Not, bool>({}, WEFT_FORWARD(x));
+}
+
+namespace detail {
+
+/// One of the four named operators, on scalars, arrays, or tuples field by field.
+template <ir::Op op>
+struct NamedOperator {
+  template <Operand A, Operand B>
+  constexpr auto operator()(A&& a, B&& b, Site site = Site::here()) const {
+    using Form = Common<FormOf<A>, FormOf<B>>;
+    if constexpr (is_tuple<Form>) {
+      return [&]<std::size_t... K>(std::index_sequence<K...>) {
+        return std::tuple{(*this)(part<K>(a), part<K>(b), site)...};
+      }(std::make_index_sequence<field_count<Form>>{});
+    } else {
+      using T = std::conditional_t<op >= ir::Op::Min, ElementOf<Form>, Promoted<ElementOf<Form>>>;
+      if constexpr (PlainOperand<A> && PlainOperand<B>) return Pointwise<op, T>::compute(a, b);
+      else return elementwise<op, T>(site, WEFT_FORWARD(a), WEFT_FORWARD(b));
+    }
+  }
+
+ private:
+  template <std::size_t K, class X>
+  static constexpr decltype(auto) part(const X& whole) {
+    if constexpr (is_tuple<X>) return std::get<K>(whole);
+    else return pick(Pick<K>{}, whole);
+  }
+};
+
+}  // namespace detail
+
+inline constexpr detail::NamedOperator<ir::Op::Add> plus;
+inline constexpr detail::NamedOperator<ir::Op::Mul> multiplies;
+/// These pass NaN on, and give the first operand at a tie.
+inline constexpr detail::NamedOperator<ir::Op::Min> min;
+inline constexpr detail::NamedOperator<ir::Op::Max> max;
+
+}  // namespace weft

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <weft/ir/frozen.hpp>
+#include <weft/passes/bufferise.hpp>
+#include <weft/passes/guard.hpp>
+#include <weft/passes/inline_maps.hpp>
+#include <weft/passes/lower_filters.hpp>
+#include <weft/passes/merge_loops.hpp>
+
+namespace weft::passes {
+
+struct Pass {
+  const char* name;
+  void (*run)(const Graph&, Builder&);
+  bool (*applies)(const Graph&);  ///< Users' builds pay for every pass that runs.
+};
+
+constexpr bool always(const Graph& /*graph*/) { return true; }
+
+/// From a traced graph to a plan. Every pass also simplifies and drops dead code.
+inline constexpr Pass pipeline[] = {
+    // First, because it fixes the program's meaning: the reference interpreter starts after it.
+    {"guard", guard, always},
+    {"lower_filters", lower_filters, has_filters},
+    {"inline_maps", inline_maps, has_several_loops},
+    {"merge_loops", merge_loops, has_several_loops},
+    // Merging outer loops brings their inner ones together.
+    {"inline_maps", inline_maps, has_inner_siblings},
+    {"merge_loops", merge_loops, has_inner_siblings},
+    {"bufferise", bufferise, always},
+};
+inline constexpr int pass_count = sizeof pipeline / sizeof pipeline[0];
+
+/// Runs one pass as a constant expression of its own.
+constexpr Frozen<> run_frozen(const Pass& pass, const Graph& graph) {
+  Frozen<> result{};
+  Builder builder;
+  pass.run(graph, builder);
+  freeze(builder, result);
+  return result;
+}
+
+template <const Frozen<>& before, const auto& passes, int K>
+inline constexpr Frozen<> after_pass = run_frozen(passes[K], before.graph());
+
+/// The graph that passes K up to `Last` make of `graph`. It stops at a mistake.
+template <const Frozen<>& graph, const auto& passes, int Last, int K = 0>
+constexpr const Frozen<>& after_passes() {
+  if constexpr (K == Last || graph.mistake != Mistake::None) return graph;
+  else if constexpr (!passes[K].applies(graph.graph())) return after_passes<graph, passes, Last, K + 1>();
+  else return after_passes<after_pass<graph, passes, K>, passes, Last, K + 1>();
+}
+
+}  // namespace weft::passes

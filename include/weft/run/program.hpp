@@ -1,0 +1,84 @@
+#pragma once
+
+#include <weft/passes/pipeline.hpp>
+
+namespace weft::run {
+
+/// Naming this type reports a mistake. The line shows in the compiler's message.
+template <ir::Mistake mistake, int at_line>
+struct Report {
+  using enum ir::Mistake;
+  static_assert(mistake != SizeConflict,
+                "weft: two sizes that are known at compile time differ; see at_line, and give the "
+                "arrays one size");
+  static_assert(mistake != AssignedCapture,
+                "weft: a lambda assigns to a captured value; return the new value, or use reduce "
+                "or loop");
+  static_assert(mistake != InitDoesNotFit,
+                "weft: the start value does not fit the type that it shares with the elements; "
+                "see at_line, and cast one of them");
+  static_assert(mistake != CopyNeeded,
+                "weft: in_place needs a copy, because the array is an argument or is used again "
+                "later; remove in_place or the later use");
+  static_assert(mistake != RaggedRows,
+                "weft: the rows that flat_map joins may differ only in their first extent");
+  static_assert(mistake != NoDerivative,
+                "weft: an operation has no derivative; wrap it in custom_vjp or stop_gradient");
+  static_assert(mistake != TooLarge,
+                "weft: the program is too large to compile; split it into several functions");
+};
+
+template <int Failures>
+struct Trace {
+  ir::Frozen<> graph;
+  int failure_count;
+  ir::Failure failures[Failures];
+};
+
+template <class Source>
+constexpr Trace<1 << 13> trace() {
+  Trace<1 << 13> result{};
+  typename Source::Recorder recorder;
+  recorder.set_args(ir::root, Source::record(recorder));
+  if (recorder.failures.size() > 1 << 13) recorder.reject(ir::Mistake::TooLarge);
+  freeze(recorder, result.graph);
+  if (result.graph.mistake != ir::Mistake::None) return result;
+  for (const ir::Failure& failure : recorder.failures) result.failures[result.failure_count++] = failure;
+  return result;
+}
+
+template <class Source>
+inline constexpr Trace<1 << 13> traced = trace<Source>();
+
+template <class Source>
+inline constexpr ir::Frozen<> traced_graph = traced<Source>.graph;
+
+/// All that is known about a program at compile time. `Source` records it on a `Source::Recorder`.
+/// Each member is computed only if a target asks for it.
+template <class Source>
+struct Program {
+  template <int Passes>
+  static constexpr const ir::Frozen<>& after =
+      passes::after_passes<traced_graph<Source>, passes::pipeline, Passes>();
+
+  /// Reports any mistake that the first passes find.
+  template <int Passes = passes::pass_count>
+  static constexpr bool compiles =
+      sizeof(Report<after<Passes>.mistake, after<Passes>.mistake_site.line>) > 0 &&
+      after<Passes>.mistake == ir::Mistake::None;
+
+  /// The graph after that many passes, for use at run time. After all of them it is the plan.
+  template <int Passes = passes::pass_count>
+  static constexpr auto graph = ir::shrink<after<Passes>>();
+
+  struct Failures {
+    ir::Failure all[traced<Source>.failure_count + 1];
+  };
+  static constexpr Failures failures = [] {
+    Failures copy{};
+    for (int k = 0; k < traced<Source>.failure_count; ++k) copy.all[k] = traced<Source>.failures[k];
+    return copy;
+  }();
+};
+
+}  // namespace weft::run

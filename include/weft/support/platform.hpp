@@ -1,0 +1,20 @@
+#pragma once
+
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "weft: -ffast-math drops the NaNs and infinities that Weft keeps; add -fno-fast-math to this file"
+#endif
+
+#define WEFT_INLINE [[gnu::always_inline]] inline
+
+// Files built with different -march flags must not share inline functions that hold kernels, so
+// those live in an inline namespace named for the file's instruction set.
+#if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#define WEFT_BUILT_FOR built_for_avx512
+#define WEFT_LEAST_ISA 2
+#elif defined(__AVX2__) && defined(__FMA__)
+#define WEFT_BUILT_FOR built_for_avx2
+#define WEFT_LEAST_ISA 1
+#else
+#define WEFT_BUILT_FOR built_for_any
+#define WEFT_LEAST_ISA 0
+#endif
