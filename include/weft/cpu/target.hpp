@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/cpu/isa.hpp>
+#include <weft/passes/pipeline.hpp>
 #include <weft/run/interpreter.hpp>
 
 namespace weft {
@@ -15,7 +16,14 @@ struct Cpu {
 
   template <class Program>
   void run(const run::Call& call) const {
-    run::Interpreter<std::void_t<Program>>(Program::template graph<>.graph(), Program::failures.all, call).run();
+    run_plan<Program::template after<passes::pass_count>>(call, Program::failures.all);
+  }
+
+  /// Runs any compact graph in imperative form. It may also store to its Array arguments.
+  template <const ir::Frozen<>& plan>
+  void run_plan(const run::Call& call, const ir::Failure* failures) const {
+    static constexpr auto kept = ir::shrink<plan>();
+    run::Interpreter<>(kept.graph(), failures, call).run();
   }
 };
 

@@ -21,6 +21,8 @@ template <class X>
 inline constexpr bool is_deferred = is_value<X> || is_expr<X> || is_segments<X>;
 template <class... X>
 inline constexpr bool is_deferred<std::tuple<X...>> = (is_deferred<std::remove_cvref_t<X>> || ...);
+template <class... X>
+inline constexpr bool is_deferred<Zipped<X...>> = true;
 template <class A, class B>
 inline constexpr bool is_deferred<std::pair<A, B>> = is_deferred<std::tuple<A, B>>;
 template <class X, std::size_t N>

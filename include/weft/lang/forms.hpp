@@ -18,7 +18,35 @@ struct Segments {
   }
 };
 
+/// A symbolic array of tuples. It is a std::tuple of arrays that can also be indexed.
+template <class... Arrays>
+struct Zipped : std::tuple<Arrays...> {
+  using std::tuple<Arrays...>::tuple;
+  constexpr Zipped(const std::tuple<Arrays...>& arrays)  // NOLINT(google-explicit-constructor)
+      : std::tuple<Arrays...>(arrays) {}
+
+  template <class I>
+  constexpr auto operator[](const I& i) const {
+    return index_symbolically(*this, i);
+  }
+  template <class... I>
+  constexpr auto operator()(const I&... at) const {
+    return index_symbolically(*this, at...);
+  }
+};
+
+}  // namespace weft
+
+template <class... Arrays>
+struct std::tuple_size<weft::Zipped<Arrays...>> : std::tuple_size<std::tuple<Arrays...>> {};
+template <std::size_t K, class... Arrays>
+struct std::tuple_element<K, weft::Zipped<Arrays...>> : std::tuple_element<K, std::tuple<Arrays...>> {};
+
+namespace weft {
 namespace detail {
+
+template <class... Arrays>
+inline constexpr bool is_tuple<Zipped<Arrays...>> = true;
 
 /// The form of a plain number, which gives way to a symbolic float beside it.
 template <class T>
@@ -46,6 +74,7 @@ template <class T, int Rank>
 struct FormTraits<Value<T, Rank>> {
   using Element = T;
   using Strong = Value<T, Rank>;
+  using Shown = Strong;
   static constexpr int leaves = scalar_count<T>;
   static constexpr int rank = Rank;
   template <int Axes>
@@ -77,8 +106,12 @@ struct FormTraits<std::tuple<F...>> {
   template <int Axes>
   using Stacked = std::tuple<typename FormTraits<F>::template Stacked<Axes>...>;
 
-  static constexpr Strong from_ids(Tape& tape, const Id*& ids) {
-    return Strong{FormTraits<F>::from_ids(tape, ids)...};
+  using Shown = std::conditional_t<(sizeof...(F) > 0) && ((FormTraits<F>::rank > 0) && ...),
+                                   Zipped<typename FormTraits<F>::Shown...>,
+                                   std::tuple<typename FormTraits<F>::Shown...>>;
+
+  static constexpr Shown from_ids(Tape& tape, const Id*& ids) {
+    return std::tuple<typename FormTraits<F>::Shown...>{FormTraits<F>::from_ids(tape, ids)...};
   }
 };
 
@@ -86,6 +119,7 @@ template <class Offsets, class Rows>
 struct FormTraits<Segments<Offsets, Rows>> {
   using Element = typename FormTraits<Rows>::Element;
   using Strong = Segments<Offsets, Rows>;
+  using Shown = Strong;
   static constexpr int leaves = 1 + FormTraits<Rows>::leaves;
   static constexpr int rank = 1 + FormTraits<Rows>::rank;
   template <int Axes>
@@ -109,6 +143,9 @@ template <class F>
 using ElementOf = typename FormTraits<F>::Element;
 template <class F>
 using Strong = typename FormTraits<F>::Strong;
+/// The type that the user's code gets for a form.
+template <class F>
+using Shown = typename FormTraits<F>::Shown;
 template <class F>
 inline constexpr int rank_of = FormTraits<F>::rank;
 template <class F>
@@ -128,7 +165,7 @@ constexpr List<Type> leaf_types() {
 }
 
 template <class F>
-constexpr Strong<F> from_ids(Tape& tape, const Ids& ids) {
+constexpr Shown<F> from_ids(Tape& tape, const Ids& ids) {
   const Id* next = ids.begin();
   return FormTraits<F>::from_ids(tape, next);
 }

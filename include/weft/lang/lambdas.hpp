@@ -21,12 +21,12 @@ struct Invocation {
 
 /// The form of what `F` gives for operands of these forms.
 template <class F, class... Forms>
-using Returned = typename Invocation<F, Strong<Forms>...>::Node::Form;
+using Returned = typename Invocation<F, Shown<Forms>...>::Node::Form;
 
 template <class... Forms, class F>
 constexpr Ids call_on_values(const F& f, Tape& tape, const Ids& ids) {
   [[maybe_unused]] const Id* next = ids.begin();
-  std::tuple<Forms...> parameters{FormTraits<Forms>::from_ids(tape, next)...};
+  std::tuple<Shown<Forms>...> parameters{FormTraits<Forms>::from_ids(tape, next)...};
   const Site site = tape.site;
   const auto result = node(std::apply(f, std::move(parameters)));
   tape.site = site;
@@ -138,7 +138,7 @@ template <class F, class... Forms>
 struct Function {
   const F& function;
 
-  using Outcome = typename Invocation<F, Forms...>::Node;
+  using Outcome = typename Invocation<F, Shown<Forms>...>::Node;
   static constexpr int traits = Outcome::template is_open<> ? holds::placeholders : 0;
 
   template <bool Now>

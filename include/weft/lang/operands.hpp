@@ -109,6 +109,8 @@ struct Adapter<std::tuple<T...>> {
                       std::forward<X>(x));
   }
 };
+template <class... T>
+struct Adapter<Zipped<T...>> : Adapter<std::tuple<T...>> {};
 template <Adapted A, Adapted B>
 struct Adapter<std::pair<A, B>> : Adapter<std::tuple<A, B>> {};
 
@@ -181,7 +183,7 @@ struct Adapter<std::array<X, N>> {
 
 /// Records a tree that has no free placeholders, on the best tape that it can reach.
 template <class Tree>
-constexpr Strong<typename Tree::Form> record(Site site, const Tree& whole) {
+constexpr Shown<typename Tree::Form> record(Site site, const Tree& whole) {
   Tape* found = nullptr;
   whole.offer_tape(found);
   for (TapeRef chosen(found ? found : scratch_tape());;) {

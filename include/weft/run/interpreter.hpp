@@ -181,7 +181,12 @@ class Interpreter {
         scalars_[id] = g_.op(target) == Op::Array ? load_argument(target, arg(id, 1))
                                                   : arrays_[target][arg(id, 1)];
         break;
-      case Op::Store: arrays_[target][arg(id, 1)] = arg(id, 2); break;
+      case Op::Store:
+        if (g_.op(target) != Op::Array) arrays_[target][arg(id, 1)] = arg(id, 2);
+        else ir::with_type(g_.type(target), [&]<class T>(T) {
+          reinterpret_cast<T*>(call_.frame[g_[target].imm])[arg(id, 1)] = ir::from_word<T>(arg(id, 2));
+        });
+        break;
       case Op::Update: {
         std::vector<Cells> buffers;
         for (int k = 0; k < g_.fields(id); ++k) buffers.push_back(arrays_[g_.arg(id, 2 + k)]);
