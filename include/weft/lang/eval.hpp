@@ -75,7 +75,7 @@ void evaluate_into(const Target& target, const Destination& dest, const Tree& wh
                 "weft: storing a float in an integer needs weft::cast<T>(x)");
   if constexpr (leaf_count<Wanted> != leaf_count<Given> || !same_ranks<Wanted, Given>) {
     return;
-  } else if constexpr (!(leaf_types<Wanted>() == leaf_types<Given>())) {
+  } else if constexpr (!same_leaf_types<Wanted, Given>()) {
     evaluate_into(target, dest, tree<Convert, Wanted>(whole), site);
   } else if constexpr (can_run<Tree>()) {
     constexpr int count = leaf_count<Given>;

@@ -228,6 +228,11 @@ template <class... A, class... B>
   requires(sizeof...(A) == sizeof...(B))
 inline constexpr bool same_ranks<std::tuple<A...>, std::tuple<B...>> = (same_ranks<A, B> && ...);
 
+template <class A, class B>
+constexpr bool same_leaf_types() {
+  return leaf_types<A>() == leaf_types<B>();
+}
+
 template <class F>
 constexpr bool holds_only_integers() {
   for (const Type type : leaf_types<F>())

@@ -192,6 +192,18 @@ constexpr auto bit_cast(X&& x) {
 WEFT_BINARY_OPERATORS(WEFT_OPERATOR)
 #undef WEFT_OPERATOR
 
+// C++ also tries these two with their operands exchanged, so they cannot convert one to learn its line.
+template <Operand A, Operand B>
+  requires detail::Lazy<A> || detail::Lazy<B>
+constexpr auto operator==(A&& a, B&& b) {
+  return apply(detail::Operator<detail::Symbol::Eq>{}, Site{}, WEFT_FORWARD(a), WEFT_FORWARD(b));
+}
+template <Operand A, Operand B>
+  requires detail::Lazy<A> || detail::Lazy<B>
+constexpr auto operator!=(A&& a, B&& b) {
+  return apply(detail::Operator<detail::Symbol::Ne>{}, Site{}, WEFT_FORWARD(a), WEFT_FORWARD(b));
+}
+
 template <detail::Lazy X>
 constexpr auto operator+(X&& x) {
   return cast<detail::Promoted<element_t<X>>>(WEFT_FORWARD(x));

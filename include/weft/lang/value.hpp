@@ -57,7 +57,7 @@ struct Operator {};
   X(+, Add) X(-, Sub) X(*, Mul) X(/, Div) X(%, Rem) X(&, And) X(|, Or) X(^, Xor) X(<<, Shl) X(>>, Shr)
 #define WEFT_BINARY_OPERATORS(X) \
   WEFT_ASSIGNING_OPERATORS(X)    \
-  X(==, Eq) X(!=, Ne) X(<, Lt) X(<=, Le) X(>, Gt) X(>=, Ge) X(&&, Both) X(||, Either)
+  X(<, Lt) X(<=, Le) X(>, Gt) X(>=, Ge) X(&&, Both) X(||, Either)
 
 template <class X>
 struct IsOperand;

@@ -266,7 +266,7 @@ class Interpreter {
     for (const Id output : outputs)
       if (g_.op(output) == Op::Collect) {
         arrays_[output] = fresh(0);
-        arrays_[output].words->reserve(static_cast<std::size_t>(arg(loop)));
+        if (g_.arity(output) == 2) arrays_[output].words->reserve(static_cast<std::size_t>(count(output)));
       }
     const auto each_fold = [&](const auto& action) {
       for (Id id = g_[loop].child; id; id = g_[id].next)
