@@ -74,7 +74,7 @@ class Lifetimes {
     int count = 0;
     Id previous = -1;
     for (const Id user : users_.of(array)) {
-      if (user == previous) continue;
+      if (user == previous || g_.op(user) == Op::Final) continue;
       previous = user;
       if (g_.op(user) == Op::Index && g_.rank(user) > 0) count += 2 * uses_from(user, now);
       for (int k = 0; k < g_.arity(user); ++k) {
