@@ -101,8 +101,8 @@ template <class Key, int First, class F>
 constexpr auto placeholder() {
   if constexpr (is_tuple<F>)
     return []<std::size_t... K>(std::index_sequence<K...>) {
-      constexpr int counts[] = {leaf_count<Field<K, F>>..., 0};
-      constexpr auto before = [](std::size_t k, const int* sizes) {
+      [[maybe_unused]] constexpr int counts[] = {leaf_count<Field<K, F>>..., 0};
+      [[maybe_unused]] constexpr auto before = [](std::size_t k, const int* sizes) {
         int sum = First;
         while (k > 0) sum += sizes[--k];
         return sum;

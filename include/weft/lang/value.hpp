@@ -79,6 +79,13 @@ class Value {
   detail::Handle handles[detail::scalar_count<T>];
 
   constexpr Value() = default;
+  // GCC 12's evaluator skips the elements' constructors when it copies a member array itself.
+  constexpr Value(const Value& other) {
+    for (int k = 0; k < detail::scalar_count<T>; ++k) handles[k] = other.handles[k];
+  }
+  constexpr Value& operator=(const Value&) = default;
+  constexpr ~Value() = default;
+
   template <std::same_as<detail::Handle>... H>
   constexpr explicit Value(const H&... leaves) : handles{leaves...} {}
 
