@@ -2,8 +2,10 @@
 
 // All of Weft for the CPU. <weft/gpu.hpp> adds the GPU.
 
+#include <weft/ad/dual.hpp>
 #include <weft/lang/builders.hpp>
 #include <weft/lang/control.hpp>
+#include <weft/lang/derivatives.hpp>
 #include <weft/lang/fn.hpp>
 #include <weft/lang/math.hpp>
 #include <weft/lang/parallel.hpp>

@@ -34,6 +34,7 @@ class Builder : public Graph {
   Site site{};  ///< The line that new checks report.
   Mistake mistake = Mistake::None;
   Site mistake_site{};
+  int open_derivatives = 0;  ///< How many derivatives will be taken of what is being recorded.
 
   constexpr Builder() {
     append({Op::Root}, nullptr, 0, 0);
@@ -66,8 +67,8 @@ class Builder : public Graph {
   }
   constexpr Id make(const Kind& kind, const Id* inputs, int count, int outward = 0) {
     const Placement placement = op_table[static_cast<int>(kind.op)].placement;
-    if (placement == Placement::Output) return make_output(kind, inputs, count);
-    if (placement > Placement::Anchored) return make_at(depth(), kind, inputs, count);
+    
+    if (placement > Placement::Output) return make_at(depth(), kind, inputs, count);
 
     Id newest = none;
     int home = 0;
@@ -82,8 +83,8 @@ class Builder : public Graph {
     const Level& here = levels_.back();
     if (placement == Placement::Anchored) home = depth() - outward;
     else if (placement == Placement::Reading) home = home > here.floor ? home : here.floor;
-    else if (home < here.branch && count > 0) home = speculate(kind, home);
-    const Id id = make_at(home, kind, inputs, count);
+    else if (placement == Placement::Floating && home < here.branch && count > 0) home = speculate(kind, home);
+    const Id id = placement == Placement::Output ? make_output(kind, inputs, count) : make_at(home, kind, inputs, count);
     Id& head = newest ? links_[newest].user : leaves_[kind.imm & 31];
     links_[id].sibling = head;
     head = id;

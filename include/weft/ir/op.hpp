@@ -109,6 +109,13 @@
   X(State, state, Pinned)       /* (init, next), of the Loop that holds it */                     \
   X(Final, final, Output)       /* (state) */                                                     \
   X(Merge, merge, Output)       /* (when, when not, value, other value) */                        \
+  X(Seed, seed, Pinned)         /* (x): a parameter of a Traced function, equal to x */           \
+  X(Traced, traced, Pinned)     /* (imm parameters..., results...) */                             \
+  X(Jvp, jvp, Pinned)           /* (traced, tangents...), in imm directions */                    \
+  X(Vjp, vjp, Pinned)           /* (traced, cotangents...) */                                     \
+  X(Custom, custom, Pinned)     /* (traced pullback, imm arguments..., results...) */             \
+  X(Part, part, Pinned)         /* (jvp, vjp or custom): its result imm */                        \
+  X(Stop, stop, Floating)       /* (x), with no derivative */                                     \
   X(Open, open, Pinned)         /* (operator or none, destinations...): an accumulator */         \
   X(Write, write, Pinned)       /* (open, values..., indices...), unchecked: a bag of one write */\
   X(Each, each, Output)         /* (region, bag): the writes of every run of the region */        \
@@ -140,7 +147,7 @@ enum class Placement : std::uint8_t {
   Floating,  ///< Shared, and as far out as its operands allow.
   Reading,   ///< The same, but never out of a branch.
   Anchored,  ///< Shared, and where it was written.
-  Output,    ///< Beside the region whose work it delivers.
+  Output,    ///< Shared, and beside the region whose work it delivers.
   Pinned,    ///< Distinct, and where it was written.
   Statement, ///< The same, and kept though nothing uses it.
   Region,    ///< Holds other nodes.
@@ -166,6 +173,7 @@ constexpr bool is_scalar_op(Op op) { return op < Op::Const; }
 constexpr bool is_library_function(Op op) { return op >= Op::Exp && op < Op::Const; }
 constexpr bool is_comparison(Op op) { return op >= Op::Eq && op <= Op::Within; }
 constexpr bool is_region(Op op) { return op >= Op::Root && op <= Op::Lambda; }
+constexpr bool is_derivative_mark(Op op) { return op >= Op::Seed && op <= Op::Stop; }
 constexpr bool is_loop(Op op) { return op == Op::For || op == Op::Loop; }
 
 /// Whether `op` is associative and commutative, with a neutral element.

@@ -32,6 +32,12 @@ constexpr bool is_monoid_operator(const Graph& g, Id lambda) {
 /// The scalar operation of a field for which `is_monoid_field` holds.
 constexpr Op monoid_of(const Graph& g, Id lambda, int k = 0) { return g.op(g.arg(lambda, k)); }
 
+/// Whether the operator has one field, which it combines with `op`.
+constexpr bool is_single(const Graph& g, Id lambda, Op op) {
+  return is_monoid_operator(g, lambda) && g.arity(lambda) == 1 && monoid_of(g, lambda) == op;
+}
+constexpr bool is_sum(const Graph& g, Id lambda) { return is_single(g, lambda, Op::Add); }
+
 /// Whether `y` is `x` with the operator's operands exchanged.
 constexpr bool mirrors(const Graph& g, Id lambda, Id x, Id y, int& fuel) {
   if (g[x].region != lambda || g[y].region != lambda) return x == y;

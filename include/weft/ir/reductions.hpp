@@ -88,6 +88,13 @@ constexpr Ids by_field(Builder& b, Id op, const F& run) {
   return results;
 }
 
+/// Whether the operator combines each field alone, with one of `monoids`.
+constexpr bool has_only(const Graph& g, Id op, const List<Op>& monoids) {
+  for (int k = 0; k < g.arity(op); ++k)
+    if (!is_monoid_field(g, op, k) || !monoids.contains(monoid_of(g, op, k))) return false;
+  return true;
+}
+
 constexpr List<Ids> row_shapes(Builder& b, const Ids& arrays, int skip) {
   List<Ids> shapes;
   for (const Id xs : arrays) shapes.push(b.shape(xs).drop(skip));
@@ -127,7 +134,7 @@ constexpr Ids combine_rows(Builder& b, const Callback& op, int flags, Ids inits,
   if (!flat && delivery != Op::Total)
     return scan_row_after_row(b, op, inits, xs, n, delivery == Op::Running);
   const Id function = scalar_operator(b, op, inits, shapes, flags);
-  if (!function)
+  if (!function || (!flat && is_differentiated(b, inits) && !has_only(b, function, {Op::Add})))
     return iterate(b, n, inits,
                    Calls([&](const Ids& in) { return op(in.drop(1) + elements(b, xs, in[0])); }));
   return by_field(b, function, [&](Id part, int first, int count) {
@@ -139,11 +146,41 @@ constexpr Ids combine_rows(Builder& b, const Callback& op, int flags, Ids inits,
   });
 }
 
+/// Scatters with Min or Max, as a read of the first value that equals each cell's result.
+constexpr Id scatter_extremes(Builder& b, Id op, Id dest, const Ids& indices, Id values) {
+  const Id scattered = scatter(b, op, {dest}, indices, {values})[0];
+  const Ids shape = b.shape(scattered);
+  const Id best = shaped(b, Op::Stop, b.type(dest), shape, {scattered});
+  const auto wins = [&](Id value, const Ids& cell) {
+    const Term x(b, value);
+    return equal(x, Term(b, element(b, best, cell))) | unequal(x, x);
+  };
+  const Term n(b, common_length(b, indices + Ids{values}));
+  const Id unbeaten = tabulate(b, shape, [&](const Ids& cell) { return select(wins(element(b, dest, cell), cell), -1, n).id; });
+  const Id winners = accumulate(b, monoid(b, Op::Min, Type::I64), {unbeaten}, 0, n, [&](Id open, Id i) {
+    const Ids at = as_indices(b, elements(b, indices, i));
+    return each(b, Op::When, all_within(b, at, best), [&](Id) {
+      const Ids block = shape.drop(at.size());
+      return write_block(b, open, {tabulate(b, block, [&](const Ids& j) {
+        return select(wins(element(b, values, Ids{i} + j), at + j), Term(b, i), n).id;
+      })}, at, block);
+    });
+  })[0];
+  return tabulate(b, shape, [&](const Ids& cell) {
+    const Term winner(b, element(b, winners, cell));
+    return either(b, within(winner, n), [&] { return element(b, values, Ids{winner} + cell.drop(indices.size())); },
+                  [&] { return element(b, dest, cell); });
+  });
+}
+
 constexpr Ids reduce_by_index(Builder& b, const Callback& op, int flags, const Ids& dests,
                               const Ids& indices, const Ids& values) {
   const List<Ids> shapes = row_shapes(b, dests, indices.size());
-  if (const Id function = scalar_operator(b, op, dests, shapes, flags))
+  const Id function = scalar_operator(b, op, dests, shapes, flags);
+  if (function && (!is_differentiated(b, dests) || has_only(b, function, {Op::Add, Op::Min, Op::Max})))
     return by_field(b, function, [&](Id part, int first, int count) {
+      if (is_differentiated(b, {dests[first]}) && !is_sum(b, part))
+        return Ids{scatter_extremes(b, part, dests[first], indices, values[first])};
       return scatter(b, part, dests.slice(first, count), indices, values.slice(first, count));
     });
   return iterate(b, common_length(b, indices + values), dests, Calls([&](const Ids& in) {
@@ -177,6 +214,10 @@ constexpr Id reduce_axis(Builder& b, Op op, Type type, Id init, Id xs, int axis)
     const Id rows = element(b, xs, at);
     if (b.rank(rows) == 1) return reduce_all(b, op, type, init, rows);
     const Ids shape = b.shape(rows).drop(1);
+    if (op != Op::Add && is_differentiated(b, {init}))
+      return tabulate(b, shape, [&](const Ids& cell) {
+        return reduce_all(b, op, type, init, tabulate(b, {b.extent(rows, 0)}, [&](const Ids& i) { return element(b, rows, i + cell); }));
+      });
     return accumulate(b, monoid(b, op, type), {replicate(b, shape, init)}, 0, b.extent(rows, 0),
                       [&](Id open, Id i) {
                         return write_block(b, open, {convert_all(b, type, element(b, rows, i))}, {}, shape);

@@ -171,10 +171,10 @@ constexpr Ids tabulate_rows(Builder& b, Id n, const Callback& body) {
 /// Threads `inits` through `count` steps. `body` takes the step and the state. If `conditional`, the
 /// first field says whether to go on.
 constexpr Ids iterate(Builder& b, Id count, const Ids& inits, const Callback& body,
-                      bool conditional = false, int checkpoint_levels = 0) {
+                      bool conditional = false) {
   // Assume that arrays keep their shapes, and record the body again if some do not.
   for (List<bool> resized(inits.size());;) {
-    const Id loop = b.open(Op::Loop, Ids{count, none}.slice(0, conditional ? 2 : 1), 0, checkpoint_levels);
+    const Id loop = b.open(Op::Loop, Ids{count, none}.slice(0, conditional ? 2 : 1));
     Ids states;
     for (int k = 0; k < inits.size(); ++k) {
       Ids shape = b.shape(inits[k]);
@@ -207,6 +207,19 @@ constexpr Ids iterate(Builder& b, Id count, const Ids& inits, const Callback& bo
     }
     return finals;
   }
+}
+
+/// The same steps as a nest of `levels` loops of about equal length. Reverse mode then keeps only
+/// the states of the one loop that is running at each level.
+constexpr Ids iterate_in_levels(Builder& b, Term start, Term count, const Ids& inits, const Callback& body, int levels) {
+  if (levels <= 1)
+    return iterate(b, count, inits, Calls([&](const Ids& in) { return body(Ids{start + Term(b, in[0])} + in.drop(1)); }));
+  const Term length = count.to(Type::F64);
+  const Term strip = max(combine(Op::Pow, length, 1 - 1.0 / levels).to(Type::I64), 1);
+  return iterate(b, as_size(b, divide_up(count, strip)), inits, Calls([&](const Ids& in) {
+    const Term done = Term(b, in[0]) * strip;
+    return iterate_in_levels(b, start + done, Term(b, as_size(b, min(strip, count - done))), in.drop(1), body, levels - 1);
+  }));
 }
 
 /// A function of scalars, as a node.

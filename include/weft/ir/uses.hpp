@@ -40,28 +40,38 @@ class Users {
   Ids users_;
 };
 
-/// For each region of a compact graph, the Output nodes that deliver its work.
+/// For each region of a compact graph, the Output nodes that deliver its work. The two sides of a
+/// branch share theirs.
 class Outputs {
  public:
-  constexpr explicit Outputs(const Graph& g) : first_(g.size), next_(g.size) {
+  constexpr explicit Outputs(const Graph& g) : first_(g.size), next_(g.size), partner_(g.size) {
+    for (Id id = 1; id < g.size; ++id)
+      if (g.nodes[id].op == Op::Merge) {
+        partner_[g.arg(id)] = g.arg(id, 1);
+        partner_[g.arg(id, 1)] = g.arg(id);
+      }
     for (Id id = g.size - 1; id > 0; --id)
       if (op_table[static_cast<int>(g.nodes[id].op)].placement == Placement::Output) {
-        const Id source = g.source(id);
+        const Id source = first_side(g.source(id));
         next_[id] = first_[source];
         first_[source] = id;
-        if (g.op(id) == Op::Merge) first_[g.arg(id, 1)] = id;
       }
   }
 
   constexpr Ids of(Id region) const {
     Ids found;
-    for (Id id = first_[region]; id; id = next_[id]) found.push(id);
+    for (Id id = first_[first_side(region)]; id; id = next_[id]) found.push(id);
     return found;
   }
+
+  /// The sides of the branch that a When is part of. One that merges nothing has no second side.
+  constexpr Id first_side(Id when) const { return partner_[when] && partner_[when] < when ? partner_[when] : when; }
+  constexpr Id second_side(Id when) const { return partner_[first_side(when)]; }
 
  private:
   Ids first_;
   Ids next_;
+  Ids partner_;
 };
 
 /// The nodes outside a region that it uses. Constants are left out.
@@ -75,6 +85,14 @@ constexpr Ids captures(const Graph& g, Id region) {
       if (input && input < region && g.nodes[input].op != Op::Const) found.push_new(input);
     }
   }
+  return found;
+}
+
+/// The nodes of kind `op` that stand directly in a region.
+constexpr Ids members(const Graph& g, Id region, Op op) {
+  Ids found;
+  for (Id id = g[region].child; id; id = g.nodes[id].next)
+    if (g.nodes[id].op == op) found.push(id);
   return found;
 }
 

@@ -11,6 +11,14 @@ constexpr Id write(Builder& b, Id open, const Ids& values, const Ids& at) {
   return b.make({Op::Write}, Ids{open} + values + at);
 }
 
+/// All the writes of `bags`, some of which may be `none`.
+constexpr Id join(Builder& b, const Ids& bags) {
+  Ids parts;
+  for (const Id bag : bags)
+    if (bag) parts.push(bag);
+  return parts.size() > 1 ? b.make({Op::Join}, parts) : parts.empty() ? none : parts[0];
+}
+
 /// The writes that `body` makes in a new For, Loop or When over `operand`.
 template <class F>
 constexpr Id each(Builder& b, Op op, Id operand, const F& body) {
@@ -71,6 +79,18 @@ constexpr Ids as_indices(Builder& b, Ids integers) {
   return integers;
 }
 
+constexpr Id blank(Builder& b, Type type, const Ids& shape) {
+  return shaped(b, Op::Blank, type, shape, {});
+}
+
+/// Whether these values may get derivatives. Then their accumulators must add, or have writes that
+/// never meet: any other is recorded another way.
+constexpr bool is_differentiated(const Builder& b, const Ids& values) {
+  for (const Id x : values)
+    if (b.open_derivatives > 0 && is_float(b.type(x))) return true;
+  return false;
+}
+
 /// Scatters into destinations of one shape, dropping the indices that are out of range.
 constexpr Ids scatter(Builder& b, Id op, Ids dests, const Ids& indices, const Ids& values,
                       int flags = 0) {
@@ -78,10 +98,23 @@ constexpr Ids scatter(Builder& b, Id op, Ids dests, const Ids& indices, const Id
   dests[0] = with_shape(b, dests[0], shape);
   const Id n = common_length(b, indices + values);
   const Ids block = block_shape(b, shape.drop(indices.size()), values, 1);
-  return accumulate(b, op, dests, flags, n, [&](Id open, Id i) {
-    const Ids at = as_indices(b, elements(b, indices, i));
-    return each(b, Op::When, all_within(b, at, dests[0]),
-                [&](Id) { return write_block(b, open, elements(b, values, i), at, block); });
+  const auto for_each_target = [&](Id combine, const Ids& arrays, int facts, const auto& body) {
+    return accumulate(b, combine, arrays, facts, n, [&](Id open, Id i) {
+      const Ids at = as_indices(b, elements(b, indices, i));
+      return each(b, Op::When, all_within(b, at, dests[0]), [&](Id) { return body(open, i, at); });
+    });
+  };
+  const auto write_values = [&](Id open, Id i, const Ids& at) {
+    return write_block(b, open, elements(b, values, i), at, block);
+  };
+  if (op || (flags & flag::unique) || !is_differentiated(b, dests))
+    return for_each_target(op, dests, flags, write_values);
+
+  // A value that is overwritten must get no derivative, so only the last write to a cell is made.
+  const Id last = for_each_target(none, {blank(b, Type::I64, shape.slice(0, indices.size()))}, 0,
+                                  [&](Id open, Id i, const Ids& at) { return write(b, open, {i}, at); })[0];
+  return for_each_target(none, dests, flag::unique, [&](Id open, Id i, const Ids& at) {
+    return each(b, Op::When, binary(b, Op::Eq, element(b, last, at), i), [&](Id) { return write_values(open, i, at); });
   });
 }
 
@@ -113,10 +146,6 @@ constexpr Id update_slice(Builder& b, Id xs, const Ids& starts, Id block) {
   }
   const Id open = b.make({Op::Open, Type::None, 0, flag::unique}, {none, xs});
   return closed(b, open, write_block(b, open, {block}, {}, shape, starts))[0];
-}
-
-constexpr Id blank(Builder& b, Type type, const Ids& shape) {
-  return shaped(b, Op::Blank, type, shape, {});
 }
 
 /// The rows of `arrays` whose flag is true.

@@ -17,7 +17,8 @@ template <int Levels>
 struct Loop {
   static constexpr Ids record(const Operands& in) {
     const Id count = ir::valid_size(in.b, in.index(0));
-    return ir::iterate(in.b, count, checked_start(in, 1), in.conforming(2), false, Levels);
+    return ir::iterate_in_levels(in.b, ir::index_term(in.b, 0), {in.b, count}, checked_start(in, 1), in.conforming(2),
+                                 in.b.open_derivatives > 0 ? Levels : 1);
   }
 };
 

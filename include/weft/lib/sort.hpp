@@ -110,7 +110,8 @@ constexpr Ids sorted_by(ir::Builder& b, const Ids& keys, Ids arrays) {
 
 struct Sort {
   static constexpr Ids record(const Operands& in) {
-    if (in[0].size() == 1) return Sorter::sorted(in.b, in[0]);
+    // A derivative follows the elements most cheaply through a gather.
+    if (in[0].size() == 1 && !ir::is_differentiated(in.b, in[0])) return Sorter::sorted(in.b, in[0]);
     return sorted_by(in.b, in[0], in[0]);
   }
 };

@@ -183,12 +183,9 @@ class Bufferise final : Rewriter {
   constexpr Id variable(Id init) { return to.make({Op::Variable, to.type(init)}, {init}); }
 
   constexpr Id sequential_loop(Id id) {
-    Ids states;
-    for (Id state = from[id].child; state; state = from[state].next)
-      if (from.op(state) == Op::State) {
-        states.push(state);
-        homes_[state] = from.rank(state) > 0 ? take(state, 0) : variable(mapped(state));
-      }
+    const Ids states = members(from, id, Op::State);
+    for (const Id state : states)
+      homes_[state] = from.rank(state) > 0 ? take(state, 0) : variable(mapped(state));
     Ids inputs{mapped(id)};
     if (from.arity(id) > 1) inputs.push(homes_[from.arg(id, 1)]);
     const Id loop = image[id] = to.open(Op::Loop, inputs);
@@ -221,13 +218,12 @@ class Bufferise final : Rewriter {
   }
 
   constexpr Id side(Id id) {
-    Ids merges = outputs_.of(id);
-    if (from.op(merges[0]) != Op::Merge) return copy(id);
-    const bool first = from.arg(merges[0]) == id;
-    merges = outputs_.of(from.arg(merges[0]));
+    if (!outputs_.second_side(id)) return copy(id);
+    const bool first = outputs_.first_side(id) == id;
     // A scalar that the second side only passes on is the variable's first value.
     Ids moved;
-    for (const Id merge : merges) {
+    for (const Id merge : outputs_.of(id)) {
+      if (from.op(merge) != Op::Merge) continue;
       const Id other = from.arg(merge, 3);
       const bool preset = from.rank(merge) == 0 && (from.op(other) == Op::Const || other < from.arg(merge));
       if (first && from.rank(merge) == 0)

@@ -9,8 +9,7 @@ namespace weft::passes {
 /// they always go. Maps that stay may still fuse side by side, in the next pass.
 class InlineMaps final : Inliner {
  public:
-  constexpr InlineMaps(const Graph& source, Builder& target)
-      : Inliner(source, target), users_(source), arrays_(source.size) {
+  constexpr InlineMaps(const Graph& source, Builder& target, bool keep_loops) : Inliner(source, target), users_(source), arrays_(source.size), keep_loops_(keep_loops) {
     for (Id id = 1; id < from.size; ++id)
       if (from.op(id) == Op::Index) note_reuse(id);
     decide(root);
@@ -148,7 +147,7 @@ class InlineMaps final : Inliner {
       if (arrays_[row].lazy && arrays_[row].cost > deeper) deeper = arrays_[row].cost;
     }
     row_cost = row_cost < 64 * loop_cost ? row_cost : 64 * loop_cost;
-    delayed[loop] = pays(arrays, row_cost, row_cost + deeper, expires);
+    delayed[loop] = pays(arrays, row_cost, row_cost + deeper, expires) && !(keep_loops_ && row_cost >= loop_cost);
     for (const Id array : arrays) arrays_[array].lazy = delayed[loop];
   }
 
@@ -186,8 +185,12 @@ class InlineMaps final : Inliner {
 
   const Users users_;
   List<Facts> arrays_;
+  bool keep_loops_;
 };
 
-constexpr void inline_maps(const Graph& from, Builder& to) { InlineMaps(from, to).run(); }
+constexpr void inline_maps(const Graph& from, Builder& to) { InlineMaps(from, to, false).run(); }
+
+/// The same, but it keeps the arrays whose elements took a loop. Reverse mode reads them again.
+constexpr void inline_cheap_maps(const Graph& from, Builder& to) { InlineMaps(from, to, true).run(); }
 
 }  // namespace weft::passes

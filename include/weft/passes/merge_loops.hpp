@@ -146,16 +146,17 @@ class MergeLoops final : Rewriter {
   // A branch is scheduled at its second side.
   constexpr bool pair_sides(Group& group) const {
     const Id side = group.members[0];
-    const Id output = outputs_.of(side)[0];
-    if (from.op(output) != Op::Merge) return true;
-    group.members = {from.arg(output), side};
-    return from.arg(output) != side;
+    if (!outputs_.second_side(side)) return true;
+    group.members = {outputs_.first_side(side), side};
+    return outputs_.second_side(side) == side;
   }
 
   constexpr bool does_work(const Group& group) const {
     for (const Id side : group.members)
       if (holds_loop(from, side) || holds(from, side, Op::Write)) return true;
-    return from.rank(outputs_.of(group.members[0]).back()) > 0;
+    for (const Id output : outputs_.of(group.members[0]))
+      if (from.rank(output) > 0) return true;
+    return false;
   }
 
   constexpr Ids region_inputs(const Group& group) const {

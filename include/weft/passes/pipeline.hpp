@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/ad/differentiate.hpp>
 #include <weft/ir/frozen.hpp>
 #include <weft/passes/bufferise.hpp>
 #include <weft/passes/guard.hpp>
@@ -13,14 +14,18 @@ struct Pass {
   const char* name;
   void (*run)(const Graph&, Builder&);
   bool (*applies)(const Graph&);  ///< Users' builds pay for every pass that runs.
+  bool repeats = false;           ///< It runs for as long as it applies.
 };
 
 constexpr bool always(const Graph& /*graph*/) { return true; }
 
 /// From a traced graph to a plan. Every pass also simplifies and drops dead code.
 inline constexpr Pass pipeline[] = {
-    // First, because it fixes the program's meaning: the reference interpreter starts after it.
+    // First, because it fixes the program's meaning.
     {"guard", guard, always},
+    // Views go first, so that adjoints are written straight to the arrays behind them.
+    {"inline_cheap_maps", inline_cheap_maps, ad::has_derivatives},
+    {"differentiate", ad::differentiate, ad::has_derivatives, true},
     {"lower_filters", lower_filters, has_filters},
     {"inline_maps", inline_maps, has_several_loops},
     {"merge_loops", merge_loops, has_several_loops},
@@ -29,6 +34,8 @@ inline constexpr Pass pipeline[] = {
     {"merge_loops", merge_loops, has_inner_siblings},
     {"bufferise", bufferise, always},
 };
+/// The reference interpreter starts after this many.
+inline constexpr int defining_passes = 3;
 inline constexpr int pass_count = sizeof pipeline / sizeof pipeline[0];
 
 /// Runs one pass as a constant expression of its own.
@@ -48,7 +55,7 @@ template <const Frozen<>& graph, const auto& passes, int Last, int K = 0>
 constexpr const Frozen<>& after_passes() {
   if constexpr (K == Last || graph.mistake != Mistake::None) return graph;
   else if constexpr (!passes[K].applies(graph.graph())) return after_passes<graph, passes, Last, K + 1>();
-  else return after_passes<after_pass<graph, passes, K>, passes, Last, K + 1>();
+  else return after_passes<after_pass<graph, passes, K>, passes, Last, passes[K].repeats ? K : K + 1>();
 }
 
 }  // namespace weft::passes

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/passes/pipeline.hpp>
 #include <weft/run/interpreter.hpp>
 
 namespace weft {
@@ -12,7 +13,7 @@ struct Reference {
   template <class Program>
   void run(const run::Call& call) const {
     using Interpreter = run::Interpreter<std::void_t<Program>>;
-    Interpreter(Program::template graph<1>.graph(), Program::failures.all, call).run();
+    Interpreter(Program::template graph<passes::defining_passes>.graph(), Program::failures.all, call).run();
   }
 };
 

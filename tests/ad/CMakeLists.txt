@@ -1,0 +1,12 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(ad_tests ${sources})
+target_include_directories(ad_tests PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(ad_tests PRIVATE weft::gpu weft_catch weft_warnings Threads::Threads)
+target_precompile_headers(ad_tests REUSE_FROM language_tests)
+add_dependencies(weft_tests ad_tests)
+
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM topic)
+  add_test(NAME ad.${topic} COMMAND ad_tests --filenames-as-tags "[#${topic}]")
+  set_tests_properties(ad.${topic} PROPERTIES TIMEOUT 600)
+endforeach()
