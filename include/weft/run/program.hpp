@@ -57,8 +57,9 @@ inline constexpr ir::Frozen<> traced_graph = traced<Source>.graph;
 /// Each member is computed only if a target asks for it.
 template <class Source>
 struct Program {
+  // A copy, because GCC 12 cannot name a reference member template through a dependent type.
   template <int Passes>
-  static constexpr const ir::Frozen<>& after =
+  static constexpr ir::Frozen<> after =
       passes::after_passes<traced_graph<Source>, passes::pipeline, Passes>();
 
   /// Reports any mistake that the first passes find.
