@@ -1,33 +1,72 @@
 #pragma once
 
-#include <weft/cpu/isa.hpp>
-#include <weft/passes/pipeline.hpp>
-#include <weft/run/interpreter.hpp>
+#include <weft/cpu/instruction_sets.hpp>
+#include <weft/run/program.hpp>
 
 namespace weft {
 
-struct Cpu {
-  static constexpr bool is_target = true;
-  bool threads;
-  Isa limit = Isa::avx512;
+namespace cpu {
+template <class Source>
+constexpr const Frozen<>& plan_of(run::Program<Source>*) {
+  return passes::after_passes<run::traced_graph<Source>, passes::pipeline, passes::pass_count>();
+}
+inline namespace WEFT_BUILT_FOR {
 
-  constexpr bool threaded() const { return threads; }
-  constexpr Cpu limited_to(Isa isa) const { return {threads, isa}; }
+template <const Frozen<>& plan>
+WEFT_INLINE void enter([[maybe_unused]] Isa limit, Word* frame, const Context& context) {
+  constexpr Task program{root, Mode::Scalar, Task::Role::Body};
+#if WEFT_LEAST_ISA == 2
+  avx512::function<plan, program>(frame, context);
+#elif WEFT_LEAST_ISA == 1
+  avx2::function<plan, program>(frame, context);
+#elif defined(__x86_64__)
+  const Isa isa = std::min(limit, detected_isa());
+  if (isa == Isa::avx512)
+    avx512::function<plan, program>(frame, context);
+  else if (isa == Isa::avx2)
+    avx2::function<plan, program>(frame, context);
+  else
+    baseline::function<plan, program>(frame, context);
+#else
+  baseline::function<plan, program>(frame, context);
+#endif
+}
+
+}  // namespace WEFT_BUILT_FOR
+}  // namespace cpu
+
+/// The target that runs SIMD kernels on the calling thread, or in the current TBB arena.
+class Cpu {
+ public:
+  static constexpr bool is_target = true;
+
+  constexpr explicit Cpu(bool threaded, Isa limit = Isa::avx512)
+      : threaded_(threaded), limit_(limit) {}
+
+  constexpr bool threaded() const { return threaded_; }
+
+  /// The same, with no better instruction set than `isa`. A file built with -march has only its
+  /// own.
+  constexpr Cpu limited_to(Isa isa) const { return Cpu(threaded_, isa); }
 
   template <class Program>
-  void run(const run::Call& call) const {
-    run_plan<Program::template after<passes::pass_count>>(call, Program::failures.all);
+  WEFT_INLINE void run(const run::Call& call) const {
+    run_plan<cpu::plan_of(static_cast<Program*>(nullptr))>(call, Program::failures.all);
   }
 
   /// Runs any compact graph in imperative form. It may also store to its Array arguments.
   template <const ir::Frozen<>& plan>
-  void run_plan(const run::Call& call, const ir::Failure* failures) const {
-    static constexpr auto kept = ir::shrink<plan>();
-    run::Interpreter<>(kept.graph(), failures, call).run();
+  WEFT_INLINE void run_plan(const run::Call& call, const ir::Failure* failures) const {
+    // The program only reads its frame; tasks write their totals to theirs.
+    cpu::enter<plan>(limit_, const_cast<ir::Word*>(call.frame), {&call, failures, threaded_});
   }
+
+ private:
+  bool threaded_;
+  Isa limit_;
 };
 
-inline constexpr Cpu seq{false};
-inline constexpr Cpu par{true};
+inline constexpr Cpu seq(false);
+inline constexpr Cpu par(true);
 
 }  // namespace weft

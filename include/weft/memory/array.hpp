@@ -42,7 +42,8 @@ class Array : public memory::SymbolicIndexing<Array<T, Rank>> {
   static Array uninitialised(const Extents& extents) {
     const auto count = static_cast<std::size_t>(memory::checked_count(extents.data(), Rank));
     std::size_t bytes = 0;
-    if (__builtin_mul_overflow(count, sizeof(T), &bytes)) memory::raise_bad_shape(extents.data(), Rank);
+    if (__builtin_mul_overflow(count, sizeof(T), &bytes))
+      memory::raise_bad_shape(extents.data(), Rank);
     return {memory::Buffer(bytes), extents};
   }
 
@@ -70,8 +71,8 @@ class Array : public memory::SymbolicIndexing<Array<T, Rank>> {
 
   View<T, Rank> all() { return {data(), lmad_}; }
   View<const T, Rank> all() const { return {data(), lmad_}; }
-  operator View<T, Rank>() & { return all(); }                    // NOLINT(google-explicit-constructor)
-  operator View<const T, Rank>() const& { return all(); }         // NOLINT(google-explicit-constructor)
+  operator View<T, Rank>() & { return all(); }             // NOLINT(google-explicit-constructor)
+  operator View<const T, Rank>() const& { return all(); }  // NOLINT(google-explicit-constructor)
   operator View<const T, Rank>() const&& = delete;
 
   using memory::SymbolicIndexing<Array>::operator[];
@@ -111,8 +112,9 @@ View<const T, Rank> view(const Array<T, Rank>& array) {
 }
 template <class T, int Rank>
 View<const T, Rank> view(const Array<T, Rank>&& array) {
-  static_assert(Rank < 0, "weft: a view of a temporary would dangle; name the array first, or pass "
-                          "it to the operation as it is");
+  static_assert(Rank < 0,
+                "weft: a view of a temporary would dangle; name the array first, or pass "
+                "it to the operation as it is");
   return array.all();
 }
 
@@ -129,8 +131,10 @@ std::basic_ostream<Char>& operator<<(std::basic_ostream<Char>& out, const View<T
       out << "..., ";
       i = n - shown;
     }
-    if constexpr (Rank == 1) out << +values[i];
-    else out << values[i];
+    if constexpr (Rank == 1)
+      out << +values[i];
+    else
+      out << values[i];
   }
   return out << ']';
 }

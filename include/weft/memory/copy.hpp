@@ -23,7 +23,8 @@ struct CopyPlan {
   CopyPlan(const Strided& dest, const Strided& source)
       : to(dest.data), from(source.data), element_bytes(dest.element_bytes) {
     for (int k = 0; k < dest.rank; ++k) {
-      Axis axis{dest.extents[k], dest.strides[k] * element_bytes, source.strides[k] * element_bytes};
+      Axis axis{dest.extents[k], dest.strides[k] * element_bytes,
+                source.strides[k] * element_bytes};
       if (axis.extent == 1) continue;
       if (axis.to < 0) {
         to += (axis.extent - 1) * axis.to;
@@ -40,7 +41,8 @@ struct CopyPlan {
       Axis& outer = axes[merged];
       if (outer.to == inner.to * inner.extent && outer.from == inner.from * inner.extent)
         outer = {outer.extent * inner.extent, inner.to, inner.from};
-      else axes[++merged] = inner;
+      else
+        axes[++merged] = inner;
     }
     if (rank == 0) axes[0] = {1, element_bytes, element_bytes};
     rank = merged + 1;
@@ -48,12 +50,14 @@ struct CopyPlan {
 };
 
 template <std::size_t Bytes>
-void copy_line(std::byte* to, const std::byte* from, const CopyPlan::Axis& line, std::size_t bytes) {
+void copy_line(std::byte* to, const std::byte* from, const CopyPlan::Axis& line,
+               std::size_t bytes) {
   for (std::int64_t i = 0; i < line.extent; ++i)
     std::memcpy(to + i * line.to, from + i * line.from, Bytes ? Bytes : bytes);
 }
 
-inline void copy_line(std::byte* to, const std::byte* from, const CopyPlan::Axis& line, int element_bytes) {
+inline void copy_line(std::byte* to, const std::byte* from, const CopyPlan::Axis& line,
+                      int element_bytes) {
   const auto bytes = static_cast<std::size_t>(element_bytes);
   if (line.to == element_bytes && line.from == element_bytes) {
     std::memcpy(to, from, static_cast<std::size_t>(line.extent) * bytes);

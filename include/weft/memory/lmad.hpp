@@ -81,7 +81,8 @@ struct Lmad {
     if (step == 0) throw ShapeError("a slice's step is 0" + memory::format_site(site));
     if (step > 0 ? start < 0 || start > stop || stop > n : stop < -1 || stop > start || start >= n)
       throw IndexError("the slice from " + std::to_string(start) + " to " + std::to_string(stop) +
-                       " is out of bounds for size " + std::to_string(n) + memory::format_site(site));
+                       " is out of bounds for size " + std::to_string(n) +
+                       memory::format_site(site));
     Lmad part = *this;
     part.extents[axis] = start == stop ? 0 : (stop - start - (step > 0 ? 1 : -1)) / step + 1;
     if (part.extents[axis] > 0) part.offset += start * strides[axis];
@@ -100,15 +101,16 @@ struct Lmad {
     return turned;
   }
 
-  /// The same elements in the same order, under another shape. Axes that are merged or split must be
-  /// evenly spaced.
+  /// The same elements in the same order, under another shape. Axes that are merged or split must
+  /// be evenly spaced.
   template <int Other>
   Lmad<Other> reshaped(const std::array<std::int64_t, Other>& shape, Site site) const {
     Lmad<Other> result = Lmad<Other>::row_major(shape);
     result.offset = offset;
     const auto refuse = [&](const char* why) {
       return ShapeError("cannot reshape " + memory::format_shape(extents.data(), Rank) + " to " +
-                        memory::format_shape(shape.data(), Other) + memory::format_site(site) + why);
+                        memory::format_shape(shape.data(), Other) + memory::format_site(site) +
+                        why);
     };
     if (result.size() != size()) throw refuse("");
     if (size() == 0) return result;
@@ -118,9 +120,11 @@ struct Lmad {
     for (int k = Other - 1; k >= 0; --k) {
       while (run % shape[k] != 0) {
         if (extents[--axis] == 1) continue;
-        if (run == 1) stride = strides[axis];
+        if (run == 1)
+          stride = strides[axis];
         else if (strides[axis] != stride * run)
-          throw refuse(": its strides do not allow it; copy it first, or reshape inside a weft::fn");
+          throw refuse(
+              ": its strides do not allow it; copy it first, or reshape inside a weft::fn");
         run *= extents[axis];
       }
       result.strides[k] = stride;

@@ -32,7 +32,8 @@ class Pool {
 
   /// A sixteenth of the machine's memory.
   static std::size_t limit() {
-    static const auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) / 16 * sysconf(_SC_PAGESIZE));
+    static const auto bytes =
+        static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) / 16 * sysconf(_SC_PAGESIZE));
     return bytes;
   }
 
@@ -144,8 +145,10 @@ class Buffer {
 
   [[gnu::noinline]] void release() {
     const Block block = std::exchange(block_, {});
-    if (block.bytes >= Pool::least_bytes) Pool::instance().release(block);
-    else std::free(block.start);
+    if (block.bytes >= Pool::least_bytes)
+      Pool::instance().release(block);
+    else
+      std::free(block.start);
   }
 
  private:

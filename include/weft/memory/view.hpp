@@ -151,8 +151,10 @@ constexpr auto view(Range&& range) {
   std::array<std::int64_t, Inner::rank + 1> extents{static_cast<std::int64_t>(std::size(range))};
   for (int k = 0; k < Inner::rank; ++k) extents[k + 1] = Inner::extent(k);
   const auto lmad = Lmad<Inner::rank + 1>::row_major(extents);
-  if constexpr (Inner::rank == 0) return View<Element, 1>(std::data(range), lmad);
-  else return View<Element, Inner::rank + 1>(reinterpret_cast<Element*>(std::data(range)), lmad);
+  if constexpr (Inner::rank == 0)
+    return View<Element, 1>(std::data(range), lmad);
+  else
+    return View<Element, Inner::rank + 1>(reinterpret_cast<Element*>(std::data(range)), lmad);
 }
 
 namespace memory {

@@ -27,7 +27,8 @@ inline void parallel_for(std::int64_t count, void (*task)(const void*, std::int6
 template <class F>
 void for_each_task(std::int64_t count, bool threaded, const F& task) {
   if (threaded && count > 1)
-    parallel_for(count, [](const void* f, std::int64_t k) { (*static_cast<const F*>(f))(k); }, &task);
+    parallel_for(
+        count, [](const void* f, std::int64_t k) { (*static_cast<const F*>(f))(k); }, &task);
   else
     for (std::int64_t k = 0; k < count; ++k) task(k);
 }

@@ -1,7 +1,8 @@
 #pragma once
 
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "weft: -ffast-math drops the NaNs and infinities that Weft keeps; add -fno-fast-math to this file"
+#error \
+    "weft: -ffast-math drops the NaNs and infinities that Weft keeps; add -fno-fast-math to this file"
 #endif
 
 #define WEFT_INLINE [[gnu::always_inline]] inline

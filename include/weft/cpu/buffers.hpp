@@ -1,0 +1,240 @@
+#pragma once
+
+#include <weft/cpu/schedule.hpp>
+#include <weft/cpu/values.hpp>
+
+namespace weft::cpu {
+
+/// The second layer of lowering: memory.
+class Buffers : public Values {
+ public:
+  using Values::Values;
+
+  int slots = 0;
+
+ protected:
+  constexpr ~Buffers() = default;
+
+  struct Buffer {
+    Id node;
+    Id address;  ///< Of a buffer that is swapped, these two are variables.
+    Id length;
+    int slot;
+    int interleaved;  ///< If each lane has its own, the lanes of all copies; their cells alternate.
+  };
+
+  /// Where a staged read finds its elements.
+  struct Panel {
+    Staged read;
+    Id address;
+    Id first_step;
+    int packs;
+  };
+
+  constexpr Buffer buffer(Id node) const {
+    int k = buffers_.size() - 1;
+    while (buffers_[k].node != node) --k;
+    return buffers_[k];
+  }
+  constexpr Term current(Id made) { return b.op(made) == Op::Variable ? get(made) : Term(b, made); }
+  constexpr void adopt(Id node, Id address, Id length) {
+    buffers_.push({node, address, length, -1, 0});
+  }
+
+  constexpr Id reserve(int slot, Type type, const Ids& shape, Word result = -1) {
+    pass_all(Ids{b.index(size_of(type)), b.index(shape.size())} + shape);
+    return instruction(Op::Impure, result < 0 ? Code::Reserve : Code::Claim, Type::I64, false, {},
+                       slot | (result < 0 ? 0 : result << 16));
+  }
+
+  constexpr void lower_alloc(Id id) {
+    Ids shape = g.shape(id);
+    for (Id& extent : shape) extent = value(extent);
+    const int interleaved = variance ? copies() * machine.lanes : 0;
+    Id length = product(b, shape);
+    if (interleaved) shape.push(b.index(interleaved));
+    Id address = reserve(slots, g.type(id), shape, g[id].imm - 1);
+    if (is_swapped(id)) {
+      address = variable(address, false);
+      length = variable(length, false);
+    }
+    buffers_.push({id, address, length, slots++, interleaved});
+  }
+
+  constexpr void lower_swap(Id id) {
+    const Buffer x = buffer(g.arg(id));
+    const Buffer y = buffer(g.arg(id, 1));
+    effect(Code::SwapSlots, {}, x.slot | y.slot << 16);
+    const Ids variables{x.address, x.length, y.address, y.length};
+    const Ids old{get(x.address), get(x.length), get(y.address), get(y.length)};
+    for (int k = 0; k < 4; ++k) set(variables[k], old[k ^ 2]);
+  }
+
+  /// Cells in memory: an address, and how the lanes differ from it.
+  struct Cells {
+    Type type;  ///< Booleans are bytes.
+    Id address;
+    Id stride;
+    Id indices;
+    bool near;  ///< The indices are probably consecutive.
+  };
+
+  constexpr Cells cells(Id node, Id offset_node, int copy) {
+    const Buffer in = buffer(node);
+    Lifted offset = lifted(offset_node, copy);
+    if (offset.stride && b.is_const(offset.stride, 0)) offset.stride = none;
+    if (in.interleaved) {
+      const Term start = Term(b, whole(offset)) * in.interleaved + copy * machine.lanes;
+      offset = is_pack(start) ? Lifted{start + iota()} : Lifted{start, b.index(1)};
+    }
+    const Type type = g.type(node) == Type::Bool ? Type::U8 : g.type(node);
+    if (is_pack(offset.base))
+      return {type, current(in.address), none, offset.base,
+              !in.interleaved && !is_read_from_memory(offset_node, 6)};
+    return {type, current(in.address) + Term(b, offset.base) * size_of(type), offset.stride,
+            offset.narrow, false};
+  }
+
+  constexpr Id read(const Cells& at, Id mask, Op placement) {
+    if (at.indices)
+      return instruction(placement, Code::Gather, at.type, true, {at.address, at.indices, mask},
+                         at.near ? 1 : 0);
+    if (!at.stride) return instruction(placement, Code::Load, at.type, false, {at.address});
+    if (b.is_const(at.stride, 1))
+      return instruction(placement, Code::LoadLanes, at.type, true, {at.address, mask});
+    const Word known =
+        b.op(at.stride) == Op::Const && b[at.stride].imm >= -1000 && b[at.stride].imm <= 1000
+            ? b[at.stride].imm
+            : 0;
+    return instruction(placement, Code::LoadStrided, at.type, true, {at.address, at.stride, mask},
+                       known);
+  }
+
+  /// Writes lane after lane, combining with the monoid `op` if one is given.
+  constexpr void write(Cells at, Id made, Id mask, Op op = Op::Select) {
+    made = cast(b, at.type, made);
+    if (!variance) return effect(Code::Store, {at.address, made});
+    if (op != Op::Select || !at.stride) {
+      if (!at.indices) at.indices = iota() * Term(b, at.stride ? at.stride : b.index(0));
+      effect(Code::Scatter, {at.address, made, at.indices, mask}, static_cast<int>(op));
+    } else if (b.is_const(at.stride, 1)) {
+      effect(Code::StoreLanes, {at.address, made, mask});
+    } else {
+      effect(Code::StoreStrided, {at.address, made, at.stride, mask});
+    }
+  }
+
+  constexpr void lower_load(Id id) {
+    for (const Panel& panel : panels)
+      if (panel.read.load == id) return load_staged(id, panel);
+    const Id node = g.arg(id);
+    const bool steady = variance && node < steady_below && !changing.contains(node);
+    const bool varies = variance && variance->varies(id);
+    const bool guarded = varies && variance->diverges_since(id, root);
+    define(id, varies ? copies() : 1, [&](int copy) {
+      Cells at = cells(node, g.arg(id, 1), copy);
+      // One copy's scalar address may be invalid while another copy runs.
+      if (guarded && !at.stride && !at.indices)
+        at.indices = iota(Type::I32) & Term(b, b.constant(Type::I32, machine.lanes));
+      if (ahead && at.stride && !masks[copy] && copy * machine.lanes * size_of(at.type) % 64 == 0)
+        for (int line = 0; line < machine.lanes * size_of(at.type); line += 64)
+          effect(Code::Prefetch, {Term(b, at.address) +
+                                  (Term(b, ahead) * Term(b, at.stride) * size_of(at.type) + line)});
+      return cast(b, g.type(id), read(at, masks[copy], steady ? Op::Index : Op::Impure));
+    });
+  }
+
+  constexpr void lower_store(Id id) {
+    const Id node = g.arg(id);
+    const bool streams = interior && is_written_once(id) && !buffer(node).interleaved;
+    for (int copy = 0; copy < copies(); ++copy) {
+      const Cells at = cells(node, g.arg(id, 1), copy);
+      const Id made = cast(b, at.type, value(g.arg(id, 2), copy));
+      if (variance && g.has(id, flag::packed) && !at.indices && !at.stride)
+        effect(Code::Compress, {at.address, made, masks[copy] ? masks[copy] : b.truth(true)});
+      else if (streams && !masks[copy] && at.stride && b.is_const(at.stride, 1))
+        effect(Code::Stream,
+               {at.address, made,
+                current(buffer(node).length) >= tuning::streamed_bytes / size_of(at.type)});
+      else
+        write(at, made, masks[copy]);
+    }
+  }
+
+  /// Copies a staged read's elements for `count` lanes and `steps` steps. `origin(loop)` is where
+  /// the two loops start.
+  template <class F>
+  constexpr void fill_panel(const Panel& panel, Id lanes, Id count, Id steps, const F& origin) {
+    const Id offset = g.arg(panel.read.load, 1);
+    const auto offset_at = [&](Id moved) {
+      return affine_value(offset, [&](Id loop) { return origin(loop) + (loop == moved ? 1 : 0); });
+    };
+    const Term first = offset_at(none);
+    const int bytes = size_of(g.type(panel.read.load));
+    pass_all({panel.address, current(buffer(g.arg(panel.read.load)).address) + first * bytes,
+              offset_at(lanes) - first, offset_at(panel.read.step) - first, count,
+              b.index(panel.packs * machine.lanes), steps});
+    effect(Code::Stage, {b.constant(integer_type(bytes, false), 0)});
+  }
+
+  constexpr Panel reserve_panel(const Staged& read, Id steps, int packs) {
+    const Ids shape{Term(b, steps) + machine.lanes, b.index(packs * machine.lanes)};
+    return {read, reserve(slots++, g.type(read.load), shape), b.index(0), packs};
+  }
+
+  List<Panel> panels;
+  Id steady_below = root;  ///< Earlier buffers stay as they are while the lanes run,
+  Ids changing;            ///< but for these.
+  Id ahead = none;         ///< How many iterations ahead to prefetch.
+
+ private:
+  template <class F>
+  constexpr Term affine_value(Id id, const F& index_of) {
+    id = interior->through(id);
+    if (interior->is_fixed(id)) return term(id);
+    if (is_loop(g.op(id))) return index_of(id);
+    const Term x = affine_value(g.arg(id), index_of);
+    return combine(g.op(id), x, affine_value(g.arg(id, 1), index_of));
+  }
+
+  constexpr void load_staged(Id id, const Panel& panel) {
+    const Type type = g.type(id) == Type::Bool ? Type::U8 : g.type(id);
+    const int pack_bytes = machine.lanes * size_of(type);
+    define(id, copies(), [&](int copy) {
+      const Term row =
+          (term(panel.read.step, copy) - Term(b, panel.first_step)) * (panel.packs * pack_bytes);
+      const Id address = Term(b, panel.address) + row + copy % panel.packs * pack_bytes;
+      return cast(b, g.type(id), read({type, address, b.index(1), none, false}, none, Op::Index));
+    });
+  }
+
+  constexpr bool is_swapped(Id node) const {
+    for (Id id = node, end = g[g[node].region].end; id < end; ++id)
+      if (g.nodes[id].op == Op::Swap && (g.arg(id) == node || g.arg(id, 1) == node)) return true;
+    return false;
+  }
+
+  // A buffer that one kernel fills, and does not read back.
+  constexpr bool is_written_once(Id store) const {
+    const Id node = g.arg(store);
+    const Id kernel = outermost_for(g, store);
+    if (node > kernel || enclosing_loop(g, node) != enclosing_loop(g, kernel)) return false;
+    for (Id id = node; id < g[kernel].end; ++id)
+      if (id != store && (g.nodes[id].op == Op::Store || g.nodes[id].op == Op::Load) &&
+          g.arg(id) == node)
+        return false;
+    return true;
+  }
+
+  constexpr bool is_read_from_memory(Id id, int depth) const {
+    if (!variance->varies(id) || is_loop(g.op(id))) return false;
+    if (depth == 0 || !(is_scalar_op(g.op(id)) || g.op(id) == Op::Check)) return true;
+    for (const Id input : g.args(id).slice(0, g.op(id) == Op::Check ? 2 : g.arity(id)))
+      if (is_read_from_memory(input, depth - 1)) return true;
+    return false;
+  }
+
+  List<Buffer> buffers_;
+};
+
+}  // namespace weft::cpu

@@ -1,0 +1,186 @@
+#pragma once
+
+#include <weft/cpu/lanes.hpp>
+
+namespace weft::cpu {
+
+/// The fifth layer of lowering: what each way of running a loop would cost, as code that the sizes
+/// decide at run time. Where the sizes are constants, the comparison folds and one version is made.
+class Costs : public Lanes {
+ public:
+  using Lanes::Lanes;
+
+ protected:
+  constexpr ~Costs() = default;
+
+  struct Version {
+    Mode mode;
+    Id cost;     ///< Of one iteration of the loop, in vector additions.
+    Id penalty;  ///< What to multiply that by, for lanes left idle or sizes that rule it out.
+  };
+
+  constexpr List<Version> versions(Id loop) { return versions(loop, loop); }
+
+  constexpr Term real(double x) { return {b, b.constant(Type::F64, to_word(x))}; }
+  constexpr Term weighed(const Version& version) {
+    return Term(b, version.cost) * Term(b, version.penalty);
+  }
+
+ private:
+  static constexpr double never = 1e12;
+
+  // Nodes before `known` have their values.
+  constexpr List<Version> versions(Id loop, Id known) {
+    const Variance differences(g, loop);
+    const bool nested = holds_loop(g, loop);
+    const bool has_maps = holds_long_for(loop);
+    const bool lanes = differences.allows_lanes() &&
+                       (!has_maps || (machine.tuned && is_regular(loop, differences)));
+    List<Version> found;
+    if (lanes) {
+      const Interior guesses(g, loop, false);
+      const Pricing pricing{loop, known, differences, guesses,
+                            staged_reads(g, guesses, loop, loop)};
+      const Term cost = in_lanes(loop, pricing);
+      // A small body is not worth another version for when there are few iterations.
+      const bool small =
+          !has_maps || (b.op(cost) == Op::Const && to_double(Type::F64, b[cost].imm) < 2000);
+      found.push({Mode::Lanes, cost / machine.lanes,
+                  small ? real(1) : idleness(loop, known, machine.lanes)});
+      if (!nested) return found;
+    }
+    found.push({Mode::Scalar, one_by_one(loop, known), real(1)});
+    if (lanes && !has_maps && b.op(found[0].cost) != Op::Const && !scatters(loop)) found.pop();
+    if (const Id inner = machine.tuned && loop == known ? tile_partner(g, loop) : none)
+      found.push(tiled(loop, inner));
+    return found;
+  }
+
+  constexpr bool holds_long_for(Id loop) const {
+    for (Id id = loop + 1; id < g[loop].end; ++id)
+      if (g.nodes[id].op == Op::For && !is_short(g, id)) return true;
+    return false;
+  }
+
+  constexpr bool is_regular(Id loop, const Variance& differences) const {
+    for (Id id = loop + 1; id < g[loop].end; ++id)
+      if (g.nodes[id].op == Op::For && differences.diverges(id)) return false;
+    return true;
+  }
+
+  constexpr bool scatters(Id loop) const {
+    for (Id id = loop + 1; id < g[loop].end; ++id)
+      if ((g.op(id) == Op::Store || g.op(id) == Op::Update) && enclosing_loop(g, id) != loop)
+        return true;
+    return false;
+  }
+
+  constexpr bool is_known(Id id, Id known) const { return id < known || g.op(id) == Op::Const; }
+
+  constexpr Term trips(Id loop, Id known) {
+    if (g.arity(loop) > 1 || !is_known(g.arg(loop), known)) return real(tuning::unknown_trips);
+    return term(g.arg(loop)).to(Type::F64);
+  }
+
+  constexpr Term idleness(Id loop, Id known, int width) {
+    if (!is_known(g.arg(loop), known)) return real(1);
+    const Term n = ir::max(term(g.arg(loop)), 1);
+    return (divide_up(n, width) * width).to(Type::F64) / n.to(Type::F64);
+  }
+
+  constexpr int plain_cost(Id id) const {
+    const Node& n = g.nodes[id];
+    if (n.op == Op::Fold || n.op == Op::Update)
+      return 1 + (g.arg(id) ? g[g.arg(id)].end - g.arg(id) - 2 * g.fields(id) - 1 : 0);
+    if (n.op == Op::Alloc) return tuning::loop_cost;
+    return is_scalar_op(n.op)                      ? info(n.op).cost
+           : n.op == Op::Load || n.op == Op::Store ? 2
+           : n.op == Op::Check                     ? 1
+                                                   : 0;
+  }
+
+  constexpr Term one_by_one(Id region, Id known) {
+    double plain = 0.5;
+    Term loops = real(0);
+    for (Id id = g[region].child; id; id = g.nodes[id].next) {
+      const Op op = g.nodes[id].op;
+      if (op == Op::When) {
+        loops = loops + one_by_one(id, known);
+      } else if (op == Op::Loop || (op == Op::For && is_short(g, id))) {
+        loops = loops + trips(id, known) * one_by_one(id, known);
+      } else if (op == Op::For) {
+        Term best = real(never);
+        for (const Version& version : versions(id, known)) best = ir::min(best, weighed(version));
+        loops = loops + (trips(id, known) + machine.lanes / 2) * best;
+        plain += tuning::loop_cost + tuning::across_lanes_cost * children(g, id, Op::Fold).size();
+      } else {
+        plain += plain_cost(id) * (info(op).cost > 1 ? 1 : 0.5);
+      }
+    }
+    return loops + plain;
+  }
+
+  struct Pricing {
+    Id lanes;
+    Id known;
+    const Variance& differences;
+    const Interior& guesses;
+    List<Staged> staged;
+  };
+
+  constexpr int access_cost(Id id, const Pricing& p) const {
+    const bool update = g.op(id) == Op::Update;
+    const Id memory = g.arg(id, update ? 2 : 0);
+    const Id offset = g.arg(id, 1);
+    const int scattered = g.op(id) == Op::Load ? tuning::gather_cost : tuning::scatter_cost;
+    for (const Staged& read : p.staged)
+      if (read.load == id) return 4;
+    if (!p.differences.varies(offset))
+      return memory < p.lanes && update ? tuning::across_lanes_cost : 2;
+    return memory < p.lanes && moves_by_one(g, p.guesses, offset, p.lanes, memory) ? 2 : scattered;
+  }
+
+  constexpr Term in_lanes(Id region, const Pricing& p) {
+    double plain = 0.5;
+    Term loops = real(0);
+    for (Id id = g[region].child; id; id = g.nodes[id].next) {
+      const Op op = g.nodes[id].op;
+      if (op == Op::When) {
+        loops = loops + in_lanes(id, p);
+      } else if (is_loop(op)) {
+        const Term count = trips(id, p.known);
+        loops = loops + count * in_lanes(id, p);
+        if (op == Op::For && !children(g, id, Op::Fold).empty())
+          loops = loops + select(count > tuning::longest_lane_sum, real(never), 0);
+      } else if (op == Op::Load || op == Op::Store || op == Op::Update) {
+        plain += access_cost(id, p) + (op == Op::Update ? 2 : 0);
+      } else if (p.guesses.guess(id) == Interior::Guess::Unknown) {
+        plain += plain_cost(id) * (g.type(id) == Type::F64   ? 2
+                                   : g.type(id) == Type::I64 ? 0.25
+                                                             : 1);
+      }
+      if (op == Op::Alloc && is_known(g.extent(id, 0), p.known))
+        loops = loops + select(term(g.extent(id, 0)) > tuning::longest_private, real(never), 0);
+    }
+    return loops + plain;
+  }
+
+  constexpr Version tiled(Id rows, Id columns) {
+    const Variance differences(g, rows, columns);
+    const Interior guesses(g, rows, true);
+    const Pricing pricing{columns, rows, differences, guesses,
+                          staged_reads(g, guesses, rows, columns)};
+    const Term count = term(g.arg(rows));
+    const Term usable =
+        confirm(guesses, rows, index(0), ir::max(count - 1, 0)) & panels_fit(pricing.staged, rows);
+    const Unrolling block = unrolling(g, machine, rows, columns);
+    // Several rows at a time need almost no loads.
+    const Term cost = in_lanes(columns, pricing) * trips(columns, rows) /
+                      (machine.lanes * (block.rows > 1 ? 4 : 1));
+    const Term idle = idleness(columns, rows, block.packs * machine.lanes) *
+                      idleness(rows, rows, block.rows > 1 ? block.rows : 8);
+    return {Mode::Tiled, cost + 1, select(usable, idle, never)};
+  }
+};
+
+}  // namespace weft::cpu

@@ -1,0 +1,148 @@
+#pragma once
+
+#include <weft/cpu/machine.hpp>
+#include <weft/ir/frozen.hpp>
+#include <weft/ir/operators.hpp>
+#include <weft/ir/uses.hpp>
+
+// What a parallel loop shares with its surroundings, and so how threads can share the loop.
+namespace weft::cpu {
+
+constexpr bool is_buffer(const Graph& g, Id id) {
+  return g.op(id) == Op::Alloc || g.op(id) == Op::Array;
+}
+
+/// The buffers that a Store, an Update or a Swap changes.
+constexpr Ids written_by(const Graph& g, Id id) {
+  const Op op = g.nodes[id].op;
+  if (op == Op::Store) return {g.arg(id)};
+  if (op == Op::Update) return g.args(id, 2).slice(0, g.fields(id));
+  if (op == Op::Swap) return g.args(id);
+  return {};
+}
+
+constexpr Ids written_in(const Graph& g, Id region) {
+  Ids buffers;
+  for (Id id = region + 1, end = g[region].end; id < end; ++id)
+    if (g.nodes[id].op >= Op::Swap) buffers.append(written_by(g, id));
+  return buffers;
+}
+
+constexpr Id outermost_for(const Graph& g, Id id) {
+  Id found = none;
+  for (; id != root; id = g[id].region)
+    if (g.op(id) == Op::For) found = id;
+  return found;
+}
+
+constexpr Ids children(const Graph& g, Id region, Op op) {
+  Ids found;
+  for (Id id = g[region].child; id; id = g.nodes[id].next)
+    if (g.nodes[id].op == op) found.push(id);
+  return found;
+}
+
+constexpr bool is_scan(const Graph& g, Id fold) {
+  for (Id id = g[fold].next; id; id = g.nodes[id].next)
+    if ((g.nodes[id].op == Op::Running || g.nodes[id].op == Op::Before) && g.arg(id) == fold)
+      return true;
+  return false;
+}
+
+/// The frame of a loop's tasks.
+struct FrameLayout {
+  Ids scans;
+  Ids reductions;
+  int scanned = 0;
+  int folded = 0;
+  Ids captured;  ///< A buffer takes two words: its address and its length.
+  int words = 0;
+
+  constexpr FrameLayout(const Graph& g, Id loop) {
+    for (const Id fold : children(g, loop, Op::Fold)) {
+      const bool scan = is_scan(g, fold);
+      (scan ? scans : reductions).push(fold);
+      (scan ? scanned : folded) += g.fields(fold);
+    }
+    words = first_capture();
+    Ids pending = captures(g, loop);
+    for (int k = 0; k < pending.size(); ++k) {
+      const Id id = pending[k];
+      if (g.op(id) == Op::Lambda) {
+        for (const Id inner : captures(g, id)) pending.push_new(inner);
+      } else {
+        captured.push(id);
+        words += is_buffer(g, id) ? 2 : 1;
+      }
+    }
+  }
+
+  constexpr int first_capture() const { return word::totals + 2 * (scanned + folded); }
+
+  constexpr int word_of(const Graph& g, Id id) const {
+    int at = first_capture();
+    for (int k = 0; captured[k] != id; ++k) at += is_buffer(g, captured[k]) ? 2 : 1;
+    return at;
+  }
+};
+
+constexpr Sharing sharing_of(const Graph& g, Id loop) {
+  bool updates = false;
+  bool ordered = scans(g, loop);
+  bool stores = false;
+  for (Id id = loop + 1; id < g[loop].end; ++id) {
+    const Op op = g.nodes[id].op;
+    stores = stores || (op == Op::Store && g.arg(id) < loop);
+    if (op != Op::Update || g.arg(id, 2) > loop) continue;
+    updates = true;
+    ordered = ordered || !is_monoid_operator(g, g.arg(id)) || g.op(g.arg(id, 2)) == Op::Array;
+  }
+  if (!updates) return ordered ? Sharing::Chain : Sharing::Ranges;
+  const Id outermost = outermost_for(g, loop);
+  if (outermost != loop)
+    return ordered || sharing_of(g, outermost) == Sharing::Owners ? Sharing::Serial
+                                                                  : Sharing::Private;
+  if (!ordered) return Sharing::Private;
+  return stores ? Sharing::Serial : Sharing::Owners;
+}
+
+/// The constants of a loop's Kernel.
+struct Interface {
+  struct Bins {
+    int word;
+    Op op;
+    Type type;
+  };
+
+  Sharing sharing;
+  bool exact;
+  int words, scanned, folded, bytes_read, bin_count;
+  Bins bins[256];
+};
+
+constexpr Interface describe(const Graph& g, Id loop) {
+  const FrameLayout frame(g, loop);
+  Interface face{sharing_of(g, loop), true, frame.words, frame.scanned, frame.folded, 1, 0, {}};
+  Ids binned;
+  for (Id id = loop + 1; id < g[loop].end; ++id) {
+    const Op op = g.op(id);
+    if (op == Op::Load) face.bytes_read += size_of(g.type(id));
+    const bool shared_update = op == Op::Update && g.arg(id, 2) < loop && g.arg(id);
+    if (!shared_update && !(op == Op::Fold && g[id].region == loop)) continue;
+    for (int k = 0; k < g.fields(id); ++k) {
+      const Type type = g.type(g.arg(g.arg(id), k));
+      face.exact = face.exact && !is_float(type);
+      if (op == Op::Fold || face.sharing != Sharing::Private || binned.contains(g.arg(id, 2 + k)))
+        continue;
+      binned.push(g.arg(id, 2 + k));
+      face.bins[face.bin_count++] = {frame.word_of(g, binned.back()), monoid_of(g, g.arg(id), k),
+                                     type};
+    }
+  }
+  return face;
+}
+
+template <const Frozen<>& plan, Id loop>
+inline constexpr Interface interface_of = describe(plan.graph(), loop);
+
+}  // namespace weft::cpu

@@ -1,0 +1,167 @@
+#pragma once
+
+#include <weft/cpu/interface.hpp>
+#include <weft/ir/term.hpp>
+
+namespace weft::cpu {
+
+/// Guesses how the tests on a loop's index come out away from the edges: bounds checks pass, clamps
+/// do nothing, and guards hold. A block of iterations for which that is confirmed, at its two ends,
+/// runs a body without those tests, and whose reads are consecutive.
+class Interior {
+ public:
+  enum class Guess : std::uint8_t { Unknown, True, False, First, Second };
+
+  /// With `checks_only`, guesses only what holds in every iteration of a program that does not
+  /// fail.
+  constexpr Interior(const Graph& graph, Id loop, bool checks_only)
+      : g_(graph), loop_(loop), guesses_(graph[loop].end - loop) {
+    for (Id id = loop + 1; id < g_[loop].end; ++id) {
+      const Op op = g_.nodes[id].op;
+      if (op == Op::Check)
+        guess_check(id);
+      else if (op == Op::Select)
+        guess_select(id);
+      else if (!checks_only && (is_comparison(op) || op == Op::Min || op == Op::Max))
+        guess_test(id);
+      else if (op == Op::And && guess(g_.arg(id)) == Guess::True &&
+               guess(g_.arg(id, 1)) == Guess::True)
+        guesses_[id - loop] = Guess::True;
+    }
+  }
+
+  constexpr Guess guess(Id id) const { return id > loop_ ? guesses_[id - loop_] : Guess::Unknown; }
+  constexpr bool empty() const { return tests_.empty(); }
+
+  /// The operand that a node is guessed to equal, or else the node.
+  constexpr Id through(Id id) const {
+    for (Guess own = guess(id); own >= Guess::First; own = guess(id))
+      id = g_.arg(id, (own == Guess::Second ? 1 : 0) + (g_.op(id) == Op::Select ? 1 : 0));
+    return id;
+  }
+
+  constexpr bool is_fixed(Id id) const { return id < loop_ || g_.op(id) == Op::Const; }
+
+  /// Whether a value is a sum of fixed values and of loop indices times fixed values; times small
+  /// constants, if it must be `bounded`. Adds those loops to `loops`.
+  constexpr bool is_affine(Id id, Ids& loops, bool bounded, int fuel = 12) const {
+    id = through(id);
+    if (is_fixed(id)) return true;
+    const Op op = g_.op(id);
+    if (is_loop(op)) {
+      loops.push_new(id);
+      return is_fixed(g_.arg(id));
+    }
+    if (fuel == 0 || (op != Op::Add && op != Op::Sub && op != Op::Mul)) return false;
+    const Id y = through(g_.arg(id, 1));
+    if (op == Op::Mul &&
+        (bounded ? !is_small(y, 1 << 20) : !is_fixed(y) && !is_fixed(through(g_.arg(id)))))
+      return false;
+    return is_affine(g_.arg(id), loops, bounded, fuel - 1) &&
+           is_affine(y, loops, bounded, fuel - 1);
+  }
+
+  /// Whether every guess is right. `value(id, upper)` gives fixed values, and the ends of loops'
+  /// ranges.
+  template <class F>
+  constexpr Term confirmed(Builder& b, const F& value) const {
+    Term all(b, b.truth(true));
+    for (const Id id : tests_) {
+      if (is_fixed(id)) {
+        all = all & value(id, false);
+        continue;
+      }
+      const Term x[] = {extreme(g_.arg(id), false, value), extreme(g_.arg(id), true, value)};
+      const Term y[] = {extreme(g_.arg(id, 1), false, value), extreme(g_.arg(id, 1), true, value)};
+      const Op op = g_.op(id);
+      const bool first = guess(id) == Guess::True || guess(id) == Guess::First;
+      // Ends that are out of order have wrapped around.
+      if (op == Op::Within)
+        all = all & within(x[0], y[0]) & within(x[1], y[0]);
+      else
+        all = all & (x[0] <= x[1]) & (y[0] <= y[1]);
+      if (op == Op::Eq || op == Op::Ne) all = all & ((x[1] < y[0]) | (y[1] < x[0]));
+      if (op == Op::Lt) all = all & (first ? x[1] < y[0] : y[1] <= x[0]);
+      if (op == Op::Le) all = all & (first ? x[1] <= y[0] : y[1] < x[0]);
+      if (op == Op::Min || op == Op::Max)
+        all = all & (first == (op == Op::Min) ? x[1] <= y[0] : y[1] <= x[0]);
+    }
+    return all;
+  }
+
+ private:
+  template <class F>
+  constexpr Term extreme(Id id, bool upper, const F& value) const {
+    id = through(id);
+    if (is_fixed(id) || is_loop(g_.op(id))) return value(id, upper);
+    const Op op = g_.op(id);
+    const bool turns = op == Op::Mul && g_[through(g_.arg(id, 1))].imm < 0;
+    const Term x = extreme(g_.arg(id), upper != turns, value);
+    return combine(op, x, extreme(g_.arg(id, 1), upper != (op == Op::Sub), value));
+  }
+
+  constexpr bool is_small(Id id, Word limit) const {
+    return g_.op(id) == Op::Const && g_[id].imm >= -limit && g_[id].imm <= limit;
+  }
+
+  // Whether a limit is at the far end of an array, as a size is.
+  constexpr bool is_far(Id id) const {
+    if (g_.op(id) == Op::Const) return g_[id].imm > near;
+    if (g_.op(id) == Op::Add || g_.op(id) == Op::Sub) return is_far(g_.arg(id));
+    return g_.has(id, flag::size) || id == g_.arg(loop_);
+  }
+
+  constexpr void record(Id id, Guess outcome) {
+    guesses_[id - loop_] = outcome;
+    tests_.push(id);
+  }
+
+  constexpr void guess_check(Id id) {
+    const Id ok = g_.arg(id);
+    Ids loops;
+    if (is_fixed(ok))
+      tests_.push_new(ok);
+    else if (g_.op(ok) == Op::Within && guess(ok) == Guess::Unknown && is_fixed(g_.arg(ok, 1)) &&
+             is_affine(g_.arg(ok), loops, true))
+      record(ok, Guess::True);
+    if (is_fixed(ok) || guess(ok) == Guess::True) guesses_[id - loop_] = Guess::Second;
+  }
+
+  constexpr void guess_select(Id id) {
+    const Guess condition = guess(g_.arg(id));
+    if (condition == Guess::True) guesses_[id - loop_] = Guess::First;
+    if (condition == Guess::False) guesses_[id - loop_] = Guess::Second;
+  }
+
+  constexpr void guess_test(Id id) {
+    const Id x = through(g_.arg(id));
+    const Id y = through(g_.arg(id, 1));
+    Ids loops;
+    if (g_.type(x) != Type::I64 || is_fixed(x) == is_fixed(y) ||
+        !is_affine(is_fixed(x) ? y : x, loops, true) || !loops.contains(loop_))
+      return;
+    const bool index_first = is_fixed(y);
+    const Id limit = index_first ? y : x;
+    const bool far = is_far(limit);
+    const Op op = g_.op(id);
+    if (op == Op::Eq || op == Op::Ne)
+      record(id, op == Op::Ne ? Guess::True : Guess::False);
+    else if (op == Op::Within && index_first)
+      record(id, Guess::True);
+    else if (op == Op::Within || !(far || is_small(limit, near)))
+      return;
+    else if (is_comparison(op))
+      record(id, far == index_first ? Guess::True : Guess::False);
+    else if (far == (op == Op::Min))
+      record(id, index_first ? Guess::First : Guess::Second);
+  }
+
+  static constexpr Word near = 64;
+
+  const Graph& g_;
+  Id loop_;
+  List<Guess> guesses_;
+  Ids tests_;
+};
+
+}  // namespace weft::cpu

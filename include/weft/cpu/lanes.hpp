@@ -1,0 +1,340 @@
+#pragma once
+
+#include <weft/cpu/regions.hpp>
+
+namespace weft::cpu {
+
+/// The fourth layer of lowering: the loop that has the lanes. Its body is made twice: unrolled and
+/// without masks for blocks in the interior, and as one masked pack for the edges and the tail.
+class Lanes : public Regions {
+ public:
+  using Regions::Regions;
+
+ protected:
+  constexpr ~Lanes() = default;
+
+  /// Runs the iterations from `begin` to `end`. Each Fold must have its accumulator. Unless `fast`,
+  /// only the masked body is made.
+  constexpr void run_in_lanes(Id loop, Term begin, Term end, bool fast) {
+    const Variance differences(g, loop);
+    const Interior guesses(g, loop, false);
+    enter(loop, loop, differences);
+    const int packs = fast ? unrolling(g, machine, loop, loop).packs : 1;
+    List<Staged> staged;
+    if (fast) staged = staged_reads(g, guesses, loop, loop);
+    // A mask costs little where it has registers of its own.
+    fast = fast && (packs > 1 || !guesses.empty() || !staged.empty() || machine.registers < 32 ||
+                    !holds_loop(g, loop));
+    begin_folds(loop, packs);
+
+    const Id at = variable(begin, false);
+    const Id more = variable(begin < end, false);
+    b.open(Op::Loop, {b.index(largest_size), more});
+    if (fast) run_blocks(loop, at, end, packs, guesses, staged);
+    const Term start = get(at);
+    when(fast ? (start < end).id : b.truth(true), [&] {
+      valid_ = ir::min(end - start, machine.lanes);
+      masks = {first_lanes(valid_)};
+      bind(loop, {start, b.index(1)});
+      lower_children(loop);
+    });
+    set(at, start + machine.lanes);
+    set(more, start + machine.lanes < end);
+    b.close();
+
+    masks = {none};
+    end_folds();
+    variance = nullptr;
+  }
+
+  /// Runs the tiles from `begin` to `end` of `rows` and its one inner map. A tile is a few packs
+  /// wide; its rows share the staged panels, and run several at a time to share each load from
+  /// them.
+  constexpr void run_in_tiles(Id rows, Id columns, Term begin, Term end) {
+    const Variance differences(g, rows, columns);
+    const Interior guesses(g, rows, true);
+    const Unrolling block = unrolling(g, machine, rows, columns);
+    const int width = block.packs * machine.lanes;
+    const std::int64_t height = tile_height(columns);
+    const Term row_count = term(g.arg(rows));
+    const Term bands = divide_up(row_count, height);
+    enter(rows, columns, differences);
+    interior = &guesses;
+    for (const Staged& read : staged_reads(g, guesses, rows, columns))
+      panels.push(reserve_panel(read, read.step == rows ? b.index(height) : value(g.arg(read.step)),
+                                block.packs));
+
+    const Term tile = begin + Term(b, b.open(Op::Loop, {end - begin}));
+    const Term left = tile / bands * width;
+    const Term top = tile % bands * height;
+    const Term wide = ir::min(term(g.arg(columns)) - left, width);
+    const Term tall = ir::min(row_count - top, height);
+    for (Panel& panel : panels) {
+      const bool per_tile = panel.read.step == rows;
+      if (per_tile) panel.first_step = top;
+      when(per_tile ? b.truth(true) : (equal(tile, begin) | equal(top, 0)).id, [&] {
+        fill_panel(panel, columns, wide, per_tile ? tall : term(g.arg(panel.read.step)),
+                   [&](Id loop) { return loop == columns ? left : Term(b, panel.first_step); });
+      });
+    }
+    const auto run_rows = [&](bool whole_packs) {
+      const Term first =
+          top + Term(b, b.open(Op::Loop, {divide_up(tall, block.rows)})) * block.rows;
+      masks = Ids(block.rows * block.packs);
+      for (int copy = 0; copy < copies() && !whole_packs; ++copy)
+        masks[copy] = first_lanes(wide - copy % block.packs * machine.lanes);
+      define(rows, copies(),
+             [&](int copy) { return ir::min(first + copy / block.packs, row_count - 1).id; });
+      define(columns, copies(), [&](int copy) {
+        return Lifted{left + copy % block.packs * machine.lanes, b.index(1)};
+      });
+      for (Id id = g[rows].child; id != columns; id = g[id].next) lower(id);
+      lower_children(columns);
+      b.close();
+    };
+    // Only whole packs can bypass the caches, which matters when there is no arithmetic to hide
+    // behind.
+    const Term whole_packs = holds_loop(g, columns) ? Term(b, b.truth(false)) : equal(wide, width);
+    when(whole_packs, [&] { run_rows(true); });
+    when(!whole_packs, [&] { run_rows(false); });
+    b.close();
+    masks = {none};
+    panels = {};
+    interior = nullptr;
+    variance = nullptr;
+  }
+
+  constexpr std::int64_t tile_height(Id columns) const {
+    return holds_loop(g, columns) ? tuning::tile_rows : tuning::transposed_rows;
+  }
+
+  /// Whether the guesses hold for `loop` from `first` to `last`, and all of every loop in it.
+  constexpr Term confirm(const Interior& guesses, Id loop, Term first, Term last) {
+    return guesses.confirmed(b, [&](Id id, bool upper) {
+      if (id == loop) return upper ? last : first;
+      if (guesses.is_fixed(id)) return term(id);
+      return upper ? ir::max(term(g.arg(id)) - 1, 0) : index(0);
+    });
+  }
+
+  constexpr Term panels_fit(const List<Staged>& staged, Id rows) {
+    Term fit(b, b.truth(true));
+    for (const Staged& read : staged)
+      if (read.step != rows) fit = fit & (term(g.arg(read.step)) <= tuning::longest_panel);
+    return fit;
+  }
+
+  bool totals_only = false;  ///< Scans give no prefixes, so they are reductions.
+
+ private:
+  enum class Method : std::uint8_t {
+    Count,    // Adds up Booleans; perhaps with prefixes that only place packed stores.
+    Partial,  // A monoid, with a total per lane until the end.
+    Tree,     // Any other reduction: each block becomes one value.
+    Prefix,
+  };
+  struct LaneFold {
+    Id fold;
+    Method method;
+    Ids packs;  // Variables: a Partial's by copy, or a Prefix's carry.
+    Ids before{};
+    Ids after{};
+  };
+
+  constexpr void enter(Id outer, Id lanes, const Variance& differences) {
+    variance = &differences;
+    lanes_loop = lanes;
+    steady_below = outer;
+    changing = written_in(g, outer);
+  }
+
+  constexpr void run_blocks(Id loop, Id at, Term end, int packs, const Interior& guesses,
+                            const List<Staged>& staged) {
+    const int width = packs * machine.lanes;
+    const auto fits = [&](Term start) {
+      return (start + width <= end) & confirm(guesses, loop, start, start + (width - 1));
+    };
+    when(fits(get(at)) & panels_fit(staged, loop), [&] {
+      interior = &guesses;
+      for (const Staged& read : staged)
+        panels.push(reserve_panel(read, value(g.arg(read.step)), packs));
+      const Id going = variable(b.truth(true), false);
+      b.open(Op::Loop, {b.index(largest_size), going});
+      const Term start = get(at);
+      for (const Panel& panel : panels)
+        fill_panel(panel, loop, b.index(width), value(g.arg(panel.read.step)),
+                   [&](Id moving) { return moving == loop ? start : index(0); });
+      masks = Ids(packs);
+      valid_ = none;
+      define(loop, packs,
+             [&](int copy) { return Lifted{start + copy * machine.lanes, b.index(1)}; });
+      lower_children(loop);
+      set(at, start + width);
+      set(going, fits(start + width));
+      b.close();
+      panels = {};
+      interior = nullptr;
+    });
+  }
+
+  constexpr bool only_counts(Id fold) const {
+    const Id op = g.arg(fold);
+    const Id counted = g.arg(fold, 2);
+    if (g.fields(fold) != 1 || !is_monoid_operator(g, op) || monoid_of(g, op) != Op::Add ||
+        !is_integer(g.type(counted)) || g.op(counted) != Op::Cast ||
+        g.type(g.arg(counted)) != Type::Bool)
+      return false;
+    for (Id id = fold + 1; id < g[g[fold].region].end && !totals_only; ++id)
+      for (int k = 0; k < g.arity(id); ++k) {
+        const Id input = g.arg(id, k);
+        if (g.op(id) == Op::Running && input == fold) return false;
+        if (g.op(input) == Op::Before && g.arg(input) == fold &&
+            !(g.op(id) == Op::Store && g.has(id, flag::packed) && k == 1))
+          return false;
+      }
+    return true;
+  }
+
+  constexpr void begin_folds(Id loop, int packs) {
+    folds_ = {};
+    for (const Id fold : children(g, loop, Op::Fold)) {
+      if (!wanted.empty() && !wanted[fold]) continue;
+      LaneFold state{fold, Method::Tree, {}};
+      if (only_counts(fold)) {
+        state.method = Method::Count;
+      } else if (!totals_only && is_scan(g, fold)) {
+        state.method = Method::Prefix;
+        state.packs = variables(get_all(accumulator(fold).variables), true);
+      } else if (is_monoid_operator(g, g.arg(fold))) {
+        state.method = Method::Partial;
+        for (int copy = 0; copy < packs; ++copy)
+          state.packs.append(variables(neutrals(g.arg(fold)), true));
+      }
+      folds_.push(state);
+    }
+  }
+
+  constexpr void end_folds() {
+    for (const LaneFold& state : folds_) {
+      if (state.packs.empty()) continue;
+      Ids packs = get_all(state.packs);
+      if (state.method == Method::Partial) {
+        accumulate(state.fold, across(g.arg(state.fold), pairwise(state.fold, packs, false)));
+        continue;
+      }
+      for (Id& x : packs) x = lane(x, b.index(0));
+      set_all(accumulator(state.fold).variables, packs);
+    }
+  }
+
+  // Combines several copies' fields into one's. In order, each lane gets a run of neighbours.
+  constexpr Ids pairwise(Id fold, Ids packs, bool in_order) {
+    const int fields = g.fields(fold);
+    while (packs.size() > fields) {
+      Ids halved;
+      for (int first = 0; first < packs.size(); first += 2 * fields) {
+        Ids operands = packs.slice(first, 2 * fields);
+        for (int k = 0; k < fields && in_order; ++k) {
+          operands[k] = shuffle(Pattern::Evens, packs[first + k], packs[first + fields + k]);
+          operands[fields + k] =
+              shuffle(Pattern::Odds, packs[first + k], packs[first + fields + k]);
+        }
+        halved.append(call(g.arg(fold), operands));
+      }
+      packs = halved;
+    }
+    return packs;
+  }
+
+  // Each lane combined with all before it. No lane depends on a later one, so a tail needs no mask.
+  constexpr Ids prefixes(Id op, Ids packs) {
+    const bool padded = is_monoid_operator(g, op);
+    for (int distance = 1; distance < machine.lanes; distance *= 2) {
+      Ids earlier = packs;
+      if (padded) earlier = neutrals(op);
+      for (int k = 0; k < packs.size(); ++k)
+        earlier[k] = shuffle(Pattern::ShiftUp, packs[k], earlier[k], distance);
+      const Ids joined = call(op, earlier + packs);
+      for (int k = 0; k < packs.size(); ++k)
+        packs[k] =
+            padded ? joined[k] : select(b, first_lanes(b.index(distance)), packs[k], joined[k]);
+    }
+    return packs;
+  }
+
+  constexpr Ids last_lanes(Ids packs) {
+    for (Id& x : packs) x = valid_ ? lane(x, Term(b, valid_) - 1) : shuffle(Pattern::Spread, x, x);
+    return packs;
+  }
+
+  constexpr void lower_across_lanes(Id id) override {
+    const Id fold = g.op(id) == Op::Fold ? id : g.arg(id);
+    int position = 0;
+    while (folds_[position].fold != fold) ++position;
+    LaneFold& state = folds_[position];
+    if (id != fold) {
+      const Ids& source = g.op(id) == Op::Before ? state.before : state.after;
+      return define(id, copies(), [&](int copy) {
+        return source[copy * g.fields(fold) + static_cast<int>(g[id].imm)];
+      });
+    }
+    state.before = state.after = {};
+    switch (state.method) {
+      case Method::Count: return count(state);
+      case Method::Partial: return add_partials(state);
+      case Method::Tree: return reduce_block(fold);
+      case Method::Prefix: return scan_block(state);
+    }
+  }
+
+  constexpr void count(LaneFold& state) {
+    const Id total = accumulator(state.fold).variables[0];
+    Term so_far = get(total);
+    for (int copy = 0; copy < copies(); ++copy) {
+      state.before.push(so_far);
+      const Id counted = both(masks[copy], value(g.arg(g.arg(state.fold, 2)), copy));
+      so_far =
+          so_far + Term(b, instruction(Op::Pure, Code::CountLanes, Type::I64, false, {counted}))
+                       .to(so_far.type());
+    }
+    set(total, so_far);
+  }
+
+  constexpr void add_partials(const LaneFold& state) {
+    const int fields = g.fields(state.fold);
+    for (int copy = 0; copy < copies(); ++copy) {
+      const Ids own = state.packs.slice(copy * fields, fields);
+      const Ids old = get_all(own);
+      const Ids sums = call(g.arg(state.fold), old + fold_values(state.fold, copy));
+      for (int k = 0; k < fields; ++k) set(own[k], under(masks[copy], sums[k], old[k]));
+    }
+  }
+
+  constexpr void reduce_block(Id fold) {
+    const Id op = g.arg(fold);
+    if (valid_) return accumulate(fold, last_lanes(prefixes(op, fold_values(fold))));
+    Ids packs;
+    for (int copy = 0; copy < copies(); ++copy) packs.append(fold_values(fold, copy));
+    accumulate(fold, across(op, pairwise(fold, packs, !commutes(g, op))));
+  }
+
+  constexpr void scan_block(LaneFold& state) {
+    const Id op = g.arg(state.fold);
+    Ids carry = get_all(state.packs);
+    for (int copy = 0; copy < copies(); ++copy) {
+      const Ids local = prefixes(op, fold_values(state.fold, copy));
+      const Ids after = call(op, carry + local);
+      state.after.append(after);
+      for (int k = 0; k < after.size(); ++k)
+        state.before.push(shuffle(Pattern::ShiftUp, after[k], carry[k], 1));
+      // This equals the last lane of `after`, without a shuffle between one carry and the next.
+      carry = call(op, carry + last_lanes(local));
+    }
+    set_all(state.packs, carry);
+  }
+
+  List<LaneFold> folds_;
+  Id valid_ = none;  // In the masked body, how many lanes are in range.
+};
+
+}  // namespace weft::cpu

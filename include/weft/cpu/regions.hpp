@@ -1,0 +1,371 @@
+#pragma once
+
+#include <weft/cpu/buffers.hpp>
+
+namespace weft::cpu {
+
+/// The third layer of lowering: a body's nodes and its control flow. Where lanes may disagree, a
+/// branch or a loop runs under masks; where they cannot, it stays a branch or a loop.
+class Regions : public Buffers {
+ public:
+  using Buffers::Buffers;
+
+ protected:
+  constexpr ~Regions() = default;
+
+  /// A For that no loop around it has given the lanes to.
+  constexpr virtual void lower_parallel(Id loop) = 0;
+
+  /// A Fold of the loop that has the lanes, or a prefix of one.
+  constexpr virtual void lower_across_lanes(Id id) = 0;
+
+  /// The state of a Fold that takes one value after another.
+  struct Accumulator {
+    Id fold;
+    Ids variables;  ///< By copy, then by field.
+    Id started;     ///< A variable, if the fold may begin with nothing.
+    Ids before{};
+    Ids after{};
+  };
+
+  constexpr void lower_children(Id region) {
+    for (Id id = g.nodes[region].child; id; id = g.nodes[id].next)
+      if (wanted.empty() || wanted[id]) lower(id);
+  }
+
+  constexpr void lower(Id id) {
+    const Op op = g.nodes[id].op;
+    if (interior && lower_guessed(id)) return;
+    if (is_scalar_op(op)) return lower_scalar(id);
+    switch (op) {
+      case Op::Input: return bind(id, {b.make({op, g.type(id), g[id].imm}, {})});
+      case Op::Array:
+        return adopt(id, b.make({Op::Input, Type::I64, g[id].imm}, {}),
+                     product(b, values(g.shape(id), 0)));
+      case Op::For: return variance || is_short(g, id) ? lower_sequence(id) : lower_parallel(id);
+      case Op::Loop: return lower_sequence(id);
+      case Op::When: return lower_when(id);
+      case Op::Fold:
+      case Op::Running:
+      case Op::Before:
+        return variance && g[id].region == lanes_loop ? lower_across_lanes(id)
+                                                      : lower_in_sequence(id);
+      case Op::Total: return lower_in_sequence(id);
+      case Op::Check:
+      case Op::Assert: return lower_check(id);
+      case Op::Alloc: return lower_alloc(id);
+      case Op::Swap: return lower_swap(id);
+      case Op::Load: return lower_load(id);
+      case Op::Store: return lower_store(id);
+      case Op::Update: return lower_update(id);
+      case Op::Variable:
+        return define(id, varies(id) ? copies() : 1,
+                      [&](int copy) { return variable(value(g.arg(id), copy), varies(id)); });
+      case Op::Get:
+        return define(id, copies_for(id), [&](int copy) { return get(value(g.arg(id), copy)).id; });
+      case Op::Set: return lower_set(id);
+      default: return;
+    }
+  }
+
+  constexpr bool varies(Id id) const { return variance && variance->varies(id); }
+
+  constexpr Ids values(Ids ids, int copy) {
+    for (Id& id : ids) id = value(id, copy);
+    return ids;
+  }
+
+  /// What an operator gives for one copy's operands.
+  constexpr Ids call(Id lambda, const Ids& operands, int copy = 0) {
+    if (is_monoid_operator(g, lambda)) {
+      Ids results = operands.slice(0, g.arity(lambda));
+      for (int k = 0; k < results.size(); ++k)
+        results[k] = arithmetic(monoid_of(g, lambda, k), b.type(results[k]), results[k],
+                                operands[results.size() + k]);
+      return results;
+    }
+    // The operator sees this copy alone, so its captures must too.
+    Ids captured;
+    if (copies() > 1)
+      for (const Id id : captures(g, lambda))
+        if (!is_shared(id)) captured.push(id);
+    const List<Binding> saved = narrow_to(captured, copy);
+    const Ids outer = masks;
+    const Interior* const guesses = interior;
+    masks = {outer[copy]};
+    interior = nullptr;
+    for (Id id = g[lambda].child; id; id = g.nodes[id].next)
+      if (g.nodes[id].op == Op::Param)
+        bind(id, {operands[static_cast<int>(g[id].imm)]});
+      else
+        lower(id);
+    const Ids results = values(g.args(lambda), 0);
+    masks = outer;
+    interior = guesses;
+    restore(saved);
+    return results;
+  }
+
+  constexpr Ids fold_inits(Id fold, int copy = 0) {
+    return values(g.args(fold, 1).slice(0, g.fields(fold)), copy);
+  }
+  constexpr Ids fold_values(Id fold, int copy = 0) {
+    return values(g.args(fold, 1 + g.fields(fold)), copy);
+  }
+
+  constexpr Ids neutrals(Id lambda) {
+    Ids found = g.args(lambda);
+    for (Id& field : found) field = b.constant(g.type(field), neutral(g.op(field), g.type(field)));
+    return found;
+  }
+
+  constexpr Ids variables(Ids inits, bool pack) {
+    for (Id& init : inits) init = variable(init, pack);
+    return inits;
+  }
+  constexpr Ids get_all(Ids variables) {
+    for (Id& each : variables) each = get(each);
+    return variables;
+  }
+  constexpr void set_all(const Ids& variables, const Ids& made) {
+    for (int k = 0; k < variables.size(); ++k) set(variables[k], made[k]);
+  }
+
+  constexpr Accumulator& accumulator(Id fold) {
+    int k = accumulators.size() - 1;
+    while (accumulators[k].fold != fold) --k;
+    return accumulators[k];
+  }
+
+  /// Adds one scalar for each field to a fold's total.
+  constexpr void accumulate(Id fold, const Ids& more) {
+    const Accumulator total = accumulator(fold);
+    const auto add = [&] {
+      set_all(total.variables, call(g.arg(fold), get_all(total.variables) + more));
+    };
+    if (!total.started) return add();
+    const Term started = get(total.started);
+    when(started, add);
+    when(!started,
+         [&] { set_all(total.variables + Ids{total.started}, more + Ids{b.truth(true)}); });
+  }
+
+  /// Leaves in lane 0 the combination of all lanes, in order.
+  constexpr Ids across(Id lambda, Ids packs) {
+    const bool any_order = commutes(g, lambda);
+    for (int step = 1; step < machine.lanes; step *= 2) {
+      Ids moved = packs;
+      for (Id& x : moved)
+        x = shuffle(Pattern::Rotate, x, x, any_order ? machine.lanes / 2 / step : step);
+      packs = call(lambda, packs + moved);
+    }
+    for (Id& x : packs) x = lane(x, b.index(0));
+    return packs;
+  }
+
+  List<Accumulator> accumulators;
+  List<bool> wanted;  ///< If not empty, the only nodes to lower.
+  Id lanes_loop = none;
+  Id owner = b.index(0);
+  Id owners = b.index(1);
+
+ private:
+  constexpr bool lower_guessed(Id id) {
+    const Interior::Guess guess = interior->guess(id);
+    if (guess >= Interior::Guess::First)
+      alias(id, interior->through(id));
+    else if (guess != Interior::Guess::Unknown)
+      bind(id, {b.truth(guess == Interior::Guess::True)});
+    return guess != Interior::Guess::Unknown;
+  }
+
+  constexpr void lower_set(Id id) {
+    const Id target = g.arg(id);
+    const bool partly = varies(target) && variance->diverges_since(id, target);
+    for (int copy = 0; copy < (varies(target) ? copies() : 1); ++copy) {
+      const Id home = value(target, copy);
+      const Id made = value(g.arg(id, 1), copy);
+      set(home, partly ? under(masks[copy], made, get(home)) : made);
+    }
+  }
+
+  constexpr void lower_check(Id id) {
+    const int first_shown = g.op(id) == Op::Check ? 2 : 1;
+    Ids failing;
+    for (int copy = 0; copy < (varies(id) ? copies() : 1); ++copy)
+      failing.push(both(varies(id) ? masks[copy] : none, !term(g.arg(id), copy)));
+    when(any_copy(failing), [&] {
+      Ids shown = values(g.args(id, first_shown), 0);
+      Id lanes = failing[0];
+      for (int copy = 1; copy < failing.size(); ++copy) {
+        const Ids others = values(g.args(id, first_shown), copy);
+        for (int k = 0; k < shown.size(); ++k) shown[k] = select(b, lanes, shown[k], others[k]);
+        lanes = binary(b, Op::Or, lanes, failing[copy]);
+      }
+      for (Id& x : shown)
+        if (is_pack(x)) x = instruction(Op::Pure, Code::FirstActive, b.type(x), false, {x, lanes});
+      pass_all(shown);
+      effect(Code::Fail, {}, g[id].imm | shown.size() << 16);
+    });
+    if (first_shown == 2) alias(id, g.arg(id, 1));
+  }
+
+  // Whether a branch is worth no test: it is short, and harmless with no lane running.
+  constexpr bool is_light(Id region) const {
+    int cost = 0;
+    for (Id id = region + 1; id < g[region].end; ++id) {
+      const Op op = g.nodes[id].op;
+      const bool masked = op == Op::Load || op == Op::Check || op == Op::Assert;
+      if (is_loop(op) || op == Op::Alloc || (masked && !varies(id))) return false;
+      cost += is_scalar_op(op) ? info(op).cost : 1;
+    }
+    return cost <= 16;
+  }
+
+  constexpr void lower_when(Id id) {
+    const Id condition = g.arg(id);
+    if (is_shared(condition) && b.is_const(value(condition), 1)) return lower_children(id);
+    if (!varies(condition) || (is_shared(condition) && !is_pack(value(condition))))
+      return when(value(condition), [&] { lower_children(id); });
+    const Ids outer = masks;
+    for (int copy = 0; copy < copies(); ++copy)
+      masks[copy] = both(outer[copy], value(condition, copy));
+    if (is_light(id))
+      lower_children(id);
+    else
+      when(any_copy(masks), [&] { lower_children(id); });
+    masks = outer;
+  }
+
+  // A loop that runs one iteration after another, in every lane.
+  constexpr void lower_sequence(Id loop) {
+    for (const Id fold : children(g, loop, Op::Fold)) {
+      Ids state;
+      for (int copy = 0; copy < copies(); ++copy)
+        state.append(variables(fold_inits(fold, copy), variance != nullptr));
+      accumulators.push({fold, state, none});
+    }
+    if (is_short(g, loop)) {
+      for (Word i = 0; i < g[g.arg(loop)].imm; ++i) {
+        bind(loop, {b.index(i)});
+        lower_children(loop);
+      }
+    } else if (variance && variance->diverges(loop)) {
+      lower_divergent(loop);
+    } else {
+      bind(loop, {b.open(Op::Loop, values(g.args(loop), 0))});
+      lower_children(loop);
+      b.close();
+    }
+  }
+
+  constexpr void lower_divergent(Id loop) {
+    const Ids outer = masks;
+    const bool ragged = varies(g.arg(loop));
+    // The state of lanes that have stopped stays as it was, their own flag included.
+    const auto running = [&](Term i) {
+      Ids lanes = outer;
+      for (int copy = 0; copy < copies(); ++copy) {
+        if (ragged) lanes[copy] = both(lanes[copy], i < term(g.arg(loop), copy));
+        if (g.arity(loop) > 1) lanes[copy] = both(lanes[copy], get(value(g.arg(loop, 1), copy)));
+      }
+      return lanes;
+    };
+    const Id going = variable(any_copy(running(index(0))), false);
+    const Term i(b, b.open(Op::Loop, {ragged ? b.index(largest_size) : value(g.arg(loop)), going}));
+    bind(loop, {i});
+    masks = running(i);
+    lower_children(loop);
+    set(going, any_copy(running(i + 1)));
+    b.close();
+    masks = outer;
+  }
+
+  constexpr void lower_in_sequence(Id id) {
+    const Op op = g.op(id);
+    const Id fold = op == Op::Fold ? id : g.arg(id);
+    const int fields = g.fields(fold);
+    if (op != Op::Fold) {
+      const Accumulator& from = accumulator(fold);
+      const Ids& source = op == Op::Total    ? from.variables
+                          : op == Op::Before ? from.before
+                                             : from.after;
+      return define(id, copies(), [&](int copy) {
+        const Id field = source[copy * fields + static_cast<int>(g[id].imm)];
+        return op == Op::Total ? get(field).id : field;
+      });
+    }
+    if (accumulator(fold).started) return accumulate(fold, fold_values(fold));
+    const Ids state = accumulator(fold).variables;
+    const Ids before = get_all(state);
+    Ids after;
+    for (int copy = 0; copy < copies(); ++copy)
+      after.append(
+          call(g.arg(fold), before.slice(copy * fields, fields) + fold_values(fold, copy), copy));
+    const bool partly = variance && variance->diverges(g[fold].region);
+    for (int k = 0; k < state.size(); ++k)
+      set(state[k], partly ? under(masks[k / fields], after[k], before[k]) : after[k]);
+    accumulator(fold).before = before;
+    accumulator(fold).after = after;
+  }
+
+  constexpr void lower_update(Id id) {
+    const Id first = g.arg(id, 2);
+    const Id kernel = outermost_for(g, id);
+    const bool owned = kernel && first < kernel && sharing_of(g, kernel) == Sharing::Owners;
+    for (int copy = 0; copy < copies(); ++copy) {
+      if (!owned) {
+        update_copy(id, copy);
+        continue;
+      }
+      const Term share = divide_up(current(buffer(first).length), Term(b, owners));
+      const Id own = within(term(g.arg(id, 1), copy) - share * Term(b, owner), share);
+      if (variance) {
+        const Id outer = masks[copy];
+        masks[copy] = both(outer, own);
+        update_copy(id, copy);
+        masks[copy] = outer;
+      } else {
+        when(own, [&] { update_copy(id, copy); });
+      }
+    }
+  }
+
+  constexpr void update_copy(Id id, int copy) {
+    const Id op = g.arg(id);
+    const Id mask = masks[copy];
+    const int fields = g.fields(id);
+    Ids more = values(g.args(id, 2 + fields), copy);
+    List<Cells> at;
+    for (int k = 0; k < fields; ++k) at.push(cells(g.arg(id, 2 + k), g.arg(id, 1), copy));
+    const Cells& like = at[0];
+    const bool one_cell = variance && !like.stride && !like.indices;
+    const bool distinct = !variance || buffer(g.arg(id, 2)).interleaved ||
+                          (like.stride && b.is_const(like.stride, 1));
+    if (op && one_cell) return update_one_cell(op, at, more, mask);
+    if (op && distinct) {
+      Ids old;
+      for (int k = 0; k < fields; ++k)
+        old.push(cast(b, b.type(more[k]), read(at[k], mask, Op::Impure)));
+      more = call(op, old + more, copy);
+    }
+    for (int k = 0; k < fields; ++k)
+      write(at[k], more[k], mask, op && !distinct ? monoid_of(g, op, k) : Op::Select);
+  }
+
+  // Every lane aims at one cell, through a monoid.
+  constexpr void update_one_cell(Id op, const List<Cells>& at, Ids more, Id mask) {
+    const Ids nothing = neutrals(op);
+    for (int k = 0; k < more.size(); ++k) more[k] = under(mask, more[k], nothing[k]);
+    when(mask ? any(mask) : b.truth(true), [&] {
+      Ids old;
+      for (int k = 0; k < more.size(); ++k)
+        old.push(cast(b, b.type(more[k]), read(at[k], none, Op::Impure)));
+      const Ids sums = call(op, old + across(op, more));
+      for (int k = 0; k < more.size(); ++k)
+        effect(Code::Store, {at[k].address, cast(b, at[k].type, sums[k])});
+    });
+  }
+};
+
+}  // namespace weft::cpu

@@ -1,0 +1,305 @@
+// Expands a listing into C++, an instruction at a time. Everything inlines into one function per
+// task, whose variables the compiler then keeps in registers.
+
+template <int Bank>
+struct BankType {
+  using type = std::conditional_t<(Bank < 12), CppType<Bank % 12>, PackOf<CppType<Bank % 12>>>;
+};
+template <>
+struct BankType<0> {
+  using type = All;
+};
+
+template <int Bank, int Count>
+struct Variables {
+  typename BankType<Bank>::type at[Count];
+};
+template <int Bank>
+struct Variables<Bank, 0> {};
+
+template <class Banks, int... Counts>
+struct BankSet;
+template <int... Bank, int... Counts>
+struct BankSet<std::integer_sequence<int, Bank...>, Counts...> : Variables<Bank, Counts>... {};
+
+template <class T>
+WEFT_INLINE T* pointer(std::int64_t address) {
+  return reinterpret_cast<T*>(address);
+}
+
+WEFT_INLINE All mask_from(All all) { return all; }
+WEFT_INLINE Mask mask_from(Mask m) { return m; }
+WEFT_INLINE Mask mask_from(bool on) { return pack_of(on); }
+
+template <Op op, class R, class A, class B, class C>
+WEFT_INLINE void on_scalars(R& r, A a, B b, C c) {
+  if constexpr (op == Op::Select)
+    r = a ? b : c;
+  else if constexpr (op == Op::Cast)
+    r = ir::convert<R>(a);
+  else if constexpr (op == Op::Bitcast)
+    r = __builtin_bit_cast(R, a);
+  else if constexpr (op == Op::Mul && std::is_floating_point_v<A>)
+    r = unfused(a * b);
+  else if constexpr (std::is_same_v<B, All>)
+    r = operation<op>(a);
+  else if constexpr (std::is_same_v<C, All>)
+    r = operation<op>(a, b);
+  else
+    r = operation<op>(a, b, c);
+}
+
+template <Op op, class T, class R, class A, class B, class C>
+WEFT_INLINE void on_packs(R& r, A a, B b, C c) {
+  if constexpr (op == Op::Select && std::is_same_v<A, bool>)
+    r = a ? pack_of(b) : pack_of(c);
+  else if constexpr (op == Op::Select)
+    r = blend(a, pack_of(b), pack_of(c));
+  else if constexpr (op == Op::Cast)
+    r = convert<T>(a);
+  else if constexpr (op == Op::Bitcast)
+    r = wrapped(bits_as<T>(a));
+  else if constexpr (op == Op::Within)
+    r = compare<Op::Lt>(bits_as<std::uint64_t>(pack_of(a)), bits_as<std::uint64_t>(pack_of(b)));
+  else if constexpr (is_comparison(op))
+    r = compare<op>(pack_of(a), pack_of(b));
+  else if constexpr (std::is_same_v<B, All>)
+    r = apply<op>(a);
+  else if constexpr (std::is_same_v<C, All>)
+    r = apply<op>(pack_of(a), pack_of(b));
+  else
+    r = apply<op>(pack_of(a), pack_of(b), pack_of(c));
+}
+
+template <Form form, class T, class R, class A, class B>
+WEFT_INLINE void across_lanes(R& r, A a, B b) {
+  constexpr Code code = form.code;
+  if constexpr (code == Code::Iota)
+    r = iota<T>();
+  else if constexpr (code == Code::FirstLanes)
+    r = first_lanes(a);
+  else if constexpr (code == Code::Any)
+    r = any(a);
+  else if constexpr (code == Code::CountLanes)
+    r = __builtin_popcount(bits_of(pack_of(a)));
+  else if constexpr (code == Code::Lane)
+    r = lane_of(a, b);
+  else if constexpr (code == Code::FirstActive)
+    r = lane_of(a, __builtin_ctz(bits_of(pack_of(b))));
+  else if constexpr (code == Code::Limit)
+    r = limit<static_cast<Op>(form.detail)>(a, splat(b));
+  else
+    r = shuffle<static_cast<Pattern>(form.detail & 255), (form.detail >> 8)>(pack_of(a),
+                                                                             pack_of(b));
+}
+
+template <Form form, class T, class R, class B, class C>
+WEFT_INLINE void read_memory(R& r, std::int64_t address, B b, C c) {
+  constexpr Code code = form.code;
+  const T* const from = pointer<T>(address);
+  if constexpr (code == Code::Load)
+    r = *from;
+  else if constexpr (code == Code::LoadLanes)
+    r = load(from, mask_from(b));
+  else if constexpr (code == Code::LoadStrided)
+    r = load_strided<form.detail>(from, b, mask_from(c));
+  else if constexpr (form.detail != 0)
+    r = gather_near(from, b, mask_from(c));
+  else
+    r = gather(from, b, mask_from(c));
+}
+
+template <Form form, class X, class C, class D>
+WEFT_INLINE void write_memory(std::int64_t address, X x, C c, D d) {
+  constexpr Code code = form.code;
+  using T = CppType<form.banks[2] % 12>;
+  T* const to = pointer<T>(address);
+  if constexpr (code == Code::Store)
+    *to = x;
+  else if constexpr (code == Code::StoreLanes)
+    store(to, pack_of(x), mask_from(c));
+  else if constexpr (code == Code::Stream)
+    stream(to, pack_of(x), c);
+  else if constexpr (code == Code::StoreStrided)
+    store_strided(to, pack_of(x), c, mask_from(d));
+  else if constexpr (code == Code::Scatter)
+    scatter<static_cast<Op>(form.detail)>(to, x, c, mask_from(d));
+  else
+    compress(to, pack_of(x), pack_of(c));
+}
+
+template <Code code, class R, class A>
+WEFT_INLINE void with_surroundings(const Surroundings& s, Word imm, R& r, A a) {
+  const int low = static_cast<int>(imm & 0xffff);
+  const int high = static_cast<int>(imm >> 16);
+  if constexpr (code == Code::Put)
+    s.frame[low] = to_word(a);
+  else if constexpr (code == Code::Pass)
+    s.scratch[low] = to_word(a);
+  else if constexpr (code == Code::Back)
+    r = from_word<R>(s.scratch[low]);
+  else if constexpr (code == Code::Reserve)
+    r = reinterpret_cast<Word>(s.slots[low].reserve(bytes_needed(s.scratch)));
+  else if constexpr (code == Code::Claim)
+    r = reinterpret_cast<Word>(claim(s.context, high, s.slots[low], s.scratch));
+  else if constexpr (code == Code::SwapSlots)
+    s.slots[low] = std::move(s.slots[high]);
+  else if constexpr (code == Code::Release)
+    s.slots[low].release();
+  else if constexpr (code == Code::Shape)
+    s.context.call->results[low].shape[high] = to_word(a);
+  else if constexpr (code == Code::Yield)
+    s.context.call->results[high].buffer = std::move(s.slots[low]);
+  else if constexpr (code == Code::Fail)
+    run::raise(s.context.failures[low], s.context.call->site, s.scratch, high);
+  else
+    stage(pointer<A>(s.scratch[0]), pointer<A>(s.scratch[1]), s.scratch[2], s.scratch[3],
+          s.scratch[4], s.scratch[5], s.scratch[6]);
+}
+
+/// One instantiation serves every instruction of a form, in every program.
+template <Form form, class R, class A, class B, class C, class D>
+WEFT_INLINE void execute(const Surroundings& s, Word imm, R& r, A& a, const B& b, const C& c,
+                         const D& d) {
+  using T = CppType<form.banks[0] % 12>;
+  if constexpr (is_scalar_op(form.op) && form.banks[0] < 12)
+    on_scalars<form.op>(r, a, b, c);
+  else if constexpr (is_scalar_op(form.op))
+    on_packs<form.op, T>(r, a, b, c);
+  else if constexpr (form.op == Op::Const)
+    r = from_word<T>(imm);
+  else if constexpr (form.op == Op::Input)
+    r = from_word<T>(s.frame[imm]);
+  else if constexpr (form.op == Op::Set && Scalar<A>)
+    a = b;
+  else if constexpr (form.op == Op::Set)
+    a = pack_of(b);
+  else if constexpr (form.op != Op::Effect && Scalar<R>)
+    r = a;
+  else if constexpr (form.op != Op::Effect)
+    r = pack_of(a);
+  else if constexpr (form.code < Code::Load)
+    across_lanes<form, T>(r, a, b);
+  else if constexpr (form.code < Code::Store)
+    read_memory<form, T>(r, a, b, c);
+  else if constexpr (form.code < Code::Prefetch)
+    write_memory<form>(a, b, c, d);
+  else if constexpr (form.code == Code::Prefetch)
+    __builtin_prefetch(pointer<char>(a), 0, 2);
+  else
+    with_surroundings<form.code>(s, imm, r, a);
+}
+
+template <const Frozen<>& plan, Task task>
+void function(Word* frame, const Context& context);
+
+template <const Frozen<>& plan, Id loop, Mode mode, Task::Role role, bool Needed>
+constexpr Function function_if() {
+  if constexpr (Needed)
+    return function<plan, Task{loop, mode, role}>;
+  else
+    return nullptr;
+}
+
+template <const Frozen<>& plan, Id loop, Mode mode,
+          class Each = std::make_index_sequence<interface_of<plan, loop>.bin_count>>
+struct KernelFor;
+
+template <const Frozen<>& plan, Id loop, Mode mode, std::size_t... K>
+struct KernelFor<plan, loop, mode, std::index_sequence<K...>> {
+  static constexpr const Interface& face = interface_of<plan, loop>;
+  template <std::size_t J>
+  using Cell =
+      CppType<static_cast<int>(face.bins[J].type == Type::Bool ? Type::U8 : face.bins[J].type)>;
+  static constexpr Bins bins[] = {
+      {face.bins[K].word, sizeof(Cell<K>), fill_neutral<face.bins[K].op, Cell<K>>,
+       merge_cells<face.bins[K].op, Cell<K>>}...,
+      {}};
+  static constexpr bool chained = face.sharing == Sharing::Chain;
+  static constexpr Kernel kernel{
+      face.sharing,
+      face.exact,
+      face.words,
+      face.scanned,
+      face.folded,
+      face.bytes_read,
+      function<plan, Task{loop, mode, Task::Role::Body}>,
+      function_if<plan, loop, mode, Task::Role::Summary, chained>(),
+      function_if<plan, loop, Mode::Scalar, Task::Role::JoinScans, chained>(),
+      function_if<plan, loop, Mode::Scalar, Task::Role::JoinFolds,
+                  (face.folded > 0 && face.sharing < Sharing::Owners)>(),
+      face.bin_count,
+      bins};
+};
+
+template <const Frozen<>& plan, Id loop, Mode mode>
+WEFT_INLINE void launch(const Surroundings& s) {
+  if constexpr (interface_of<plan, loop>.sharing != Sharing::Serial)
+    if (!is_small(s.scratch)) {
+      Dispatch(KernelFor<plan, loop, mode>::kernel, s.scratch, s.context).run();
+      return;
+    }
+  function<plan, Task{loop, mode, Task::Role::Body}>(s.scratch, s.context);
+}
+
+template <const Frozen<>& plan, Task task>
+struct Expansion {
+  static constexpr const Listing& listing = listing_of<plan, task, isa>;
+  static_assert(!listing.too_large,
+                "weft: the program is too large to compile; split it into several functions");
+
+  template <int... Bank>
+  static auto banks(std::integer_sequence<int, Bank...> each)
+      -> BankSet<decltype(each), (Bank == 0 ? 1 : listing.banks[Bank])...>;
+  using Set = decltype(banks(std::make_integer_sequence<int, bank_count>{}));
+  template <int Bank>
+  using In = Variables<Bank, Bank == 0 ? 1 : listing.banks[Bank]>;
+
+#define WEFT_VARIABLE(k) \
+  static_cast<In<i.form.banks[k]>&>(v).at[std::integral_constant<int, i.numbers[k]>::value]
+
+  template <int K>
+  WEFT_INLINE static void step(Set& v, const Surroundings& s) {
+    constexpr const Instruction& i = listing.code[K];
+    if constexpr (i.form.op == Op::When) {
+      if (WEFT_VARIABLE(1)) body<K>(v, s);
+    } else if constexpr (i.form.op == Op::Loop) {
+      for (std::int64_t n = 0; n < WEFT_VARIABLE(1) && holds(WEFT_VARIABLE(2)); ++n) {
+        WEFT_VARIABLE(0) = n;
+        body<K>(v, s);
+      }
+    } else if constexpr (i.form.code == Code::Launch) {
+      launch<plan, (i.imm >> 8), static_cast<Mode>(i.imm & 255)>(s);
+    } else {
+      execute<i.form>(s, std::integral_constant<Word, i.imm>::value, WEFT_VARIABLE(0),
+                      WEFT_VARIABLE(1), WEFT_VARIABLE(2), WEFT_VARIABLE(3), WEFT_VARIABLE(4));
+    }
+  }
+
+#undef WEFT_VARIABLE
+
+  static constexpr bool holds(bool going) { return going; }
+  static constexpr bool holds(All /*always*/) { return true; }
+
+  template <int K, int... J>
+  WEFT_INLINE static void steps([[maybe_unused]] Set& v, [[maybe_unused]] const Surroundings& s,
+                                std::integer_sequence<int, J...> /*each*/) {
+    // A list, since Clang limits the length of a fold.
+    [[maybe_unused]] const int order[] = {0, (step<children_of<listing, K>.at[J]>(v, s), 0)...};
+  }
+  template <int K>
+  WEFT_INLINE static void body(Set& v, const Surroundings& s) {
+    steps<K>(v, s, std::make_integer_sequence<int, child_count(listing, K)>{});
+  }
+};
+
+template <const Frozen<>& plan, Task task>
+[[gnu::noinline]] void function(Word* frame, const Context& context) {
+  using Code = Expansion<plan, task>;
+  constexpr int slot_count = Code::listing.slots;
+  constexpr int scratch_count = Code::listing.scratch;
+  typename Code::Set variables;
+  Word scratch[scratch_count + 1];
+  std::array<memory::Buffer, slot_count> slots;
+  Code::template body<0>(variables, {frame, scratch, slots.data(), context});
+}

@@ -1,0 +1,211 @@
+// Maths on packs, within 4 ulp. The commonest functions are inlined, because a call spills every
+// register of the loop around it; their polynomials are Taylor series economised over the reduced
+// range. The rest come from SLEEF on x86, and elsewhere from the C library a lane at a time.
+
+template <class T>
+struct Series;
+
+template <>
+struct Series<float> {
+  // (exp(r) - 1 - r) / r^2, (2 atanh(s) - 2s) / s^3 in s^2, and (sin(r) - r) / r^3 in r^2.
+  static constexpr float exp[] = {0.5F, 0.16666577F, 0.0416664649F, 0.00836318012F, 0.00139336504F};
+  static constexpr float log[] = {0.666666853F, 0.399887008F, 0.295832123F};
+  static constexpr float sin[] = {-0.16666666F, 0.00833324095F, -0.000198225747F, 2.63421168e-06F};
+  static constexpr float ln2[] = {0x1.62e4p-1F, 0x1.7f7d1cp-20F};
+  static constexpr float pi[] = {0x1.921fb6p+1F, -0x1.777a5cp-24F, -0x1.ee59dap-49F};
+  static constexpr float exp_limit = 105;
+  static constexpr float sin_limit = 30000;
+};
+
+template <>
+struct Series<double> {
+  static constexpr double exp[] = {0.50000000000000011,    0.16666666666666671,
+                                   0.041666666666624129,   0.0083333333333261358,
+                                   0.001388888891721154,   0.00019841269874817515,
+                                   2.4801521299750923e-05, 2.7557255404417599e-06,
+                                   2.7620086491464514e-07, 2.5105215165649368e-08};
+  static constexpr double log[] = {0.66666666666666696, 0.39999999999897684, 0.28571428626770368,
+                                   0.22222211008834311, 0.18182898079840507, 0.15331430055741951,
+                                   0.14619989921410159};
+  static constexpr double sin[] = {-0.16666666666666666,    0.0083333333333333159,
+                                   -0.00019841269841254527, 2.7557319219042608e-06,
+                                   -2.5052107601636044e-08, 1.6058976317088252e-10,
+                                   -7.6439385432899343e-13, 2.7310492597414305e-15};
+  static constexpr double ln2[] = {0x1.62e42ffp-1, -0x1.718432a1b0e26p-35};
+  static constexpr double pi[] = {0x1.921fb54442d18p+1, 0x1.1a62633145c07p-53,
+                                  -0x1.f1976b7ed8fbcp-109};
+  static constexpr double exp_limit = 746;
+  static constexpr double sin_limit = 1e9;
+};
+
+template <class T>
+struct Inlined {
+  using V = Register<T>;
+  using Unsigned = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  using Bits = Register<Unsigned>;
+  using Limits = std::numeric_limits<T>;
+  static constexpr int fraction = Limits::digits - 1;
+  // Adding this rounds to an integer, which then sits in the low bits.
+  static constexpr T shifter = T(3 * (Unsigned{1} << (fraction - 1)));
+
+  WEFT_INLINE static V all(T x) { return x - V{}; }
+
+  template <int K = 0, int N>
+  WEFT_INLINE static V polynomial(V x, const T (&terms)[N]) {
+    if constexpr (K == N - 1)
+      return all(terms[K]);
+    else
+      return fused(polynomial<K + 1>(x, terms), x, all(terms[K]));
+  }
+
+  // Splits x into n ln 2 + r, and gives r.
+  WEFT_INLINE static V reduce_by_ln2(V x, V& n) {
+    n = fused(x, all(T(1.4426950408889634)), all(shifter)) - shifter;
+    return fused(n, all(-Series<T>::ln2[1]), fused(n, all(-Series<T>::ln2[0]), x));
+  }
+
+  WEFT_INLINE static V exp(V x) {
+    const V limit = all(Series<T>::exp_limit);
+    V n;
+    const V r = reduce_by_ln2(limited<Op::Min>(limited<Op::Max>(x, -limit), limit), n);
+    return scaled(fused(fused(polynomial(r, Series<T>::exp), r, all(1)), r, all(1)), n);
+  }
+
+  WEFT_INLINE static V tanh(V x) {
+    const V magnitude = limited<Op::Min>(real_register<Op::Abs, T>(x, x, x), all(20));
+    V n;
+    const V r = reduce_by_ln2(magnitude + magnitude, n);
+    const V power = scaled(all(1), n);
+    const V growth = fused(fused(polynomial(r, Series<T>::exp), r * r, r), power, power - 1);
+    return real_register<Op::Copysign, T>(growth / (growth + 2), x, x);
+  }
+
+  // With x = 2^e (1 + f) and s = f / (2 + f), log x = e ln 2 + 2 atanh s.
+  WEFT_INLINE static V log(V x) {
+    constexpr auto half_root_two = static_cast<Unsigned>(to_word(T(0.70710678118654752)));
+    constexpr Unsigned fraction_bits = (Unsigned{1} << fraction) - 1;
+    constexpr T bias = Limits::max_exponent - 1;
+    const V boost = x < Limits::min() ? all(T(Unsigned{1} << fraction)) : all(1);
+    const V offset = x < Limits::min() ? all(shifter + bias + fraction) : all(shifter + bias);
+    const Bits moved = (Bits)(x * boost) + (static_cast<Unsigned>(to_word(T(1))) - half_root_two);
+    const V e = (V)((moved >> fraction) + static_cast<Unsigned>(to_word(shifter))) - offset;
+    const V f = (V)((moved & fraction_bits) + half_root_two) - 1;
+    const V s = f / (f + 2);
+    const V z = s * s;
+    const V small = fused(s, fused(polynomial(z, Series<T>::log), z, -f), f);
+    const V finite = fused(e, all(Series<T>::ln2[0]), fused(e, all(Series<T>::ln2[1]), small));
+    const V unbounded = x < Limits::infinity() ? finite : x;
+    const V outside = x == 0 ? all(-Limits::infinity()) : all(Limits::quiet_NaN());
+    return x > 0 ? unbounded : outside;
+  }
+
+  // Takes away a whole number of half turns; for the cosine, a quarter turn more.
+  template <Op op>
+  WEFT_INLINE static V wave(V x) {
+    constexpr T inverse_pi = T(0.31830988618379067);
+    const V count = op == Op::Sin ? fused(x, all(inverse_pi), all(shifter))
+                                  : fused(x, all(inverse_pi), all(T(0.5))) + shifter;
+    const V n = op == Op::Sin ? count - shifter : count - shifter - T(0.5);
+    V r = x;
+    for (const T part : Series<T>::pi) r = fused(n, all(-part), r);
+    r = (V)((Bits)r ^ (Bits)count << (8 * sizeof(T) - 1));
+    const V z = r * r;
+    const V y = fused(polynomial(z, Series<T>::sin) * z, r, r);
+    return op == Op::Sin ? (x == 0 ? x : y) : y;
+  }
+
+  WEFT_INLINE static V inverse_root(V x) {
+#if WEFT_SIMD_LEVEL == 2
+    const V rough = rough_inverse_root(x);
+    const V error = fused(unfused(x * rough), -rough, all(1));
+    V better = fused(rough * T(0.5), error, rough);
+    if constexpr (sizeof(T) == 8)
+      better = fused(better * T(0.5), fused(unfused(x * better), -better, all(1)), better);
+    return error == error ? better : rough;  // Zero and infinity give NaN there.
+#else
+    return 1 / real_register<Op::Sqrt, T>(x, x, x);
+#endif
+  }
+};
+
+#if WEFT_SIMD_LEVEL > 0
+// Declared by symbol, so that a program may include <sleef.h> as well.
+#define WEFT_SLEEF_PARAMETERS_1(T) Register<T>
+#define WEFT_SLEEF_PARAMETERS_2(T) Register<T>, Register<T>
+#define WEFT_SLEEF(Name, name, operands, accuracy)                                                 \
+  Register<float> sleef_##name(WEFT_SLEEF_PARAMETERS_##operands(float)) noexcept asm(              \
+      "Sleef_" #name WEFT_SLEEF_FLOATS "_" #accuracy WEFT_SLEEF_TARGET);                           \
+  Register<double> sleef_##name(WEFT_SLEEF_PARAMETERS_##operands(double)) noexcept asm(            \
+      "Sleef_" #name WEFT_SLEEF_DOUBLES "_" #accuracy WEFT_SLEEF_TARGET);                          \
+  template <class V>                                                                               \
+  WEFT_INLINE V sleef(std::integral_constant<Op, Op::Name> /*which*/, V a, [[maybe_unused]] V b) { \
+    return sleef_##name(WEFT_ARGUMENTS_##operands);                                                \
+  }
+WEFT_SLEEF(Exp2, exp2, 1, u10)
+WEFT_SLEEF(Expm1, expm1, 1, u10)
+WEFT_SLEEF(Log2, log2, 1, u35)
+WEFT_SLEEF(Log10, log10, 1, u10)
+WEFT_SLEEF(Log1p, log1p, 1, u10)
+WEFT_SLEEF(Cbrt, cbrt, 1, u10)
+WEFT_SLEEF(Tan, tan, 1, u35)
+WEFT_SLEEF(Asin, asin, 1, u35)
+WEFT_SLEEF(Acos, acos, 1, u35)
+WEFT_SLEEF(Atan, atan, 1, u35)
+WEFT_SLEEF(Sinh, sinh, 1, u10)
+WEFT_SLEEF(Cosh, cosh, 1, u10)
+WEFT_SLEEF(Asinh, asinh, 1, u10)
+WEFT_SLEEF(Acosh, acosh, 1, u10)
+WEFT_SLEEF(Atanh, atanh, 1, u10)
+WEFT_SLEEF(Erf, erf, 1, u10)
+WEFT_SLEEF(Erfc, erfc, 1, u15)
+WEFT_SLEEF(Tgamma, tgamma, 1, u10)
+WEFT_SLEEF(Pow, pow, 2, u10)
+WEFT_SLEEF(Atan2, atan2, 2, u35)
+WEFT_SLEEF(Hypot, hypot, 2, u05)
+#undef WEFT_SLEEF
+#undef WEFT_SLEEF_PARAMETERS_1
+#undef WEFT_SLEEF_PARAMETERS_2
+
+/// The magnitude from which a vector function leaves its argument to the C library.
+template <Op op, class T>
+constexpr T vector_domain() {
+  if (op == Op::Sin || op == Op::Cos) return Series<T>::sin_limit;
+  if (op == Op::Sinh || op == Op::Cosh) return sizeof(T) == 4 ? 88 : 709;
+  if (op == Op::Asinh || op == Op::Acosh || op == Op::Log1p) return T(1e18);
+  return 0;
+}
+
+template <Op op, class T>
+WEFT_INLINE Pack<T> in_domain(Pack<T> a, Pack<T> b) {
+  if constexpr (op == Op::Sin || op == Op::Cos) {
+    WEFT_BY_PART(Pack<T>, Inlined<T>::template wave<op>(a.part[k]));
+  } else if constexpr (op == Op::Rsqrt) {
+    WEFT_BY_PART(Pack<T>, Inlined<T>::inverse_root(a.part[k]));
+  } else if constexpr (op == Op::Lgamma || op == Op::Fmod || op == Op::Nextafter) {
+    return lanewise::apply<op>(spill(a), spill(b));
+  } else {
+    WEFT_BY_PART(Pack<T>, sleef(std::integral_constant<Op, op>{}, a.part[k], b.part[k]));
+  }
+}
+#endif
+
+template <Op op, class T>
+WEFT_INLINE Pack<T> library_function(Pack<T> a, Pack<T> b) {
+  if constexpr (op == Op::Exp) {
+    WEFT_BY_PART(Pack<T>, Inlined<T>::exp(a.part[k]));
+  } else if constexpr (op == Op::Log) {
+    WEFT_BY_PART(Pack<T>, Inlined<T>::log(a.part[k]));
+  } else if constexpr (op == Op::Tanh) {
+    WEFT_BY_PART(Pack<T>, Inlined<T>::tanh(a.part[k]));
+  } else {
+#if WEFT_SIMD_LEVEL > 0
+    Pack<T> result = in_domain<op>(a, b);
+    if constexpr (constexpr T limit = vector_domain<op, T>(); limit > 0)
+      if (const Mask far = compare<Op::Le>(splat(limit), apply<Op::Abs>(a)); any(far)) [[unlikely]]
+        result = blend(far, lanewise::apply<op>(spill(a), spill(b)), result);
+    return result;
+#else
+    return lanewise::apply<op>(spill(a), spill(b));
+#endif
+  }
+}

@@ -1,0 +1,209 @@
+#pragma once
+
+#include <weft/cpu/costs.hpp>
+
+namespace weft::cpu {
+
+/// The last layer of lowering: functions. The program is one, and each parallel loop in it launches
+/// another, which threads may run a range at a time. So does a parallel loop in a task that is not
+/// using the lanes, which is how one long row among many short ones gets every thread.
+class Lowering final : public Costs {
+ public:
+  using Costs::Costs;
+
+  constexpr void run(const Task& task) {
+    if (task.loop == root) return program();
+    const FrameLayout frame(g, task.loop);
+    int at = frame.first_capture();
+    for (const Id id : frame.captured) {
+      if (is_buffer(g, id))
+        adopt(id, input(at), input(at + 1));
+      else
+        bind(id, {input(at, g.type(id))});
+      at += is_buffer(g, id) ? 2 : 1;
+    }
+    owner = input(word::owner);
+    owners = input(word::owners);
+    switch (task.role) {
+      case Task::Role::JoinScans: return join(frame, frame.scans, word::totals);
+      case Task::Role::JoinFolds:
+        return join(frame, frame.reductions, word::totals + frame.scanned);
+      default: return range(task, frame);
+    }
+  }
+
+ private:
+  constexpr Term input(int word, Type type = Type::I64) {
+    return {b, b.make({Op::Input, type, word}, {})};
+  }
+
+  constexpr Ids totals_at(Id fold, int word) {
+    Ids totals = g.args(g.arg(fold));
+    for (Id& field : totals) field = input(word++, g.type(field));
+    return totals;
+  }
+
+  constexpr void put_all(const Ids& made, int first_word) {
+    for (const Id field : made) effect(Code::Put, {field}, first_word++);
+  }
+
+  constexpr void program() {
+    // The last step of the program that uses each buffer.
+    Ids last_use(g.size);
+    for (Id step = g[root].child; step; step = g.nodes[step].next)
+      for (Id id = step; id < g.nodes[step].end; ++id)
+        for (int k = 0; k < g.nodes[id].count; ++k)
+          last_use[g.operands[g.nodes[id].first + k]] = g.op(step) == Op::Lambda ? g.size : step;
+    Ids held;
+    for (Id step = g[root].child; step; step = g.nodes[step].next) {
+      if (g.op(step) == Op::Alloc || g.op(step) == Op::Loop)
+        for (Id& done : held)
+          if (done && last_use[done] < step)
+            effect(Code::Release, {}, buffer(std::exchange(done, none)).slot);
+      lower(step);
+      if (g.op(step) == Op::Alloc && g[step].imm == 0) held.push(step);
+      if (g.op(step) == Op::Result) last_use[g.arg(step)] = g.size;
+    }
+    for (int k = 0; k < g.arity(root); ++k) {
+      const Id result = g.arg(root, k);
+      if (g.rank(result) == 0) effect(Code::Shape, {value(result)}, k);
+      for (int axis = 0; axis < g.rank(result); ++axis)
+        effect(Code::Shape, {value(g.extent(result, axis))}, k | axis << 16);
+      if (g.rank(result) > 0) effect(Code::Yield, {}, buffer(g.arg(result)).slot | k << 16);
+    }
+  }
+
+  constexpr void join(const FrameLayout& frame, const Ids& folds, int word) {
+    Ids joined;
+    for (const Id fold : folds) {
+      const int left = word + joined.size();
+      joined.append(call(g.arg(fold), totals_at(fold, left) +
+                                          totals_at(fold, left + frame.scanned + frame.folded)));
+    }
+    put_all(joined, word);
+  }
+
+  // Only what the scans' totals need.
+  constexpr void want_only(const Ids& scans, Id loop) {
+    wanted = List<bool>(g.size);
+    for (Id id = 1; id < loop; ++id) wanted[id] = true;
+    for (const Id fold : scans) wanted[fold] = true;
+    for (bool again = true; again;) {
+      again = false;
+      for (Id id = scans.back(); id > loop; --id) {
+        const Op op = g.op(id);
+        bool needed =
+            wanted[id] || (op == Op::Set && wanted[g.arg(id)]) ||
+            ((op == Op::Assert || g.op(g[id].region) == Op::Lambda) && wanted[g[id].region]);
+        for (const Id changed : written_by(g, id))
+          needed = needed || (changed > loop && wanted[changed]);
+        if (!needed) continue;
+        for (const Id other : g.inputs(id) + Ids{id, g[id].region})
+          again |= !std::exchange(wanted[other], true);
+      }
+    }
+  }
+
+  constexpr void range(const Task& task, const FrameLayout& frame) {
+    const Id loop = task.loop;
+    totals_only = task.role == Task::Role::Summary;
+    Ids folds = frame.scans;
+    if (totals_only)
+      want_only(folds, loop);
+    else
+      folds.append(frame.reductions);
+    if (!totals_only && sharing_of(g, loop) == Sharing::Chain) ahead = input(word::ahead);
+
+    int word = word::totals;
+    for (const Id fold : folds) {
+      const bool scan = frame.scans.contains(fold);
+      start_fold(fold, totals_at(fold, word),
+                 scan ? b.truth(!totals_only) : input(word::carried, Type::Bool).id);
+      word += g.fields(fold);
+    }
+    const Term begin = input(word::begin);
+    const Term end = input(word::end);
+    if (task.mode == Mode::Lanes) {
+      run_in_lanes(loop, begin, end, machine.tuned);
+    } else if (task.mode == Mode::Tiled) {
+      run_in_tiles(loop, tile_partner(g, loop), begin, end);
+    } else {
+      ahead = none;
+      bind(loop, {begin + Term(b, b.open(Op::Loop, {end - begin}))});
+      lower_children(loop);
+      b.close();
+    }
+    Ids totals;
+    for (const Id fold : folds) totals.append(get_all(accumulator(fold).variables));
+    put_all(totals, word::totals);
+  }
+
+  // The start value is combined once, so all ranges but the first begin with nothing.
+  constexpr void start_fold(Id fold, Ids start, Id carried) {
+    Id started = none;
+    if (is_monoid_operator(g, g.arg(fold))) {
+      const Ids nothing = neutrals(g.arg(fold));
+      for (int k = 0; k < start.size(); ++k) start[k] = select(b, carried, start[k], nothing[k]);
+    } else if (!b.is_const(carried, 1)) {
+      started = variable(carried, false);
+    }
+    accumulators.push({fold, variables(start, false), started});
+  }
+
+  constexpr void lower_parallel(Id loop) override {
+    const FrameLayout frame(g, loop);
+    for (const Id fold : frame.scans + frame.reductions)
+      start_fold(fold, fold_inits(fold), b.truth(true));
+    const List<Version> choices = versions(loop);
+    const Term n = term(g.arg(loop));
+    Term open(b, b.truth(true));
+    if (outermost_for(g, loop) != loop && choices.size() == 1 && choices[0].mode == Mode::Lanes) {
+      // A call would cost a short row as much as its work.
+      const Term brief = n < tuning::shortest_task;
+      when(brief, [&] { run_in_lanes(loop, index(0), n, false); });
+      open = !brief;
+    }
+    for (int k = 0; k < choices.size(); ++k) {
+      Term best = open;
+      for (const Version& other : choices.drop(k + 1))
+        best = best & (weighed(choices[k]) <= weighed(other));
+      when(best, [&] { launch(loop, choices[k], frame); });
+      open = open & !best;
+    }
+  }
+
+  constexpr void launch(Id loop, const Version& version, const FrameLayout& frame) {
+    Term count = term(g.arg(loop));
+    Term cost = Term(b, version.cost) * 16;
+    Term granule = index(1);
+    if (version.mode == Mode::Tiled) {
+      const Id columns = tile_partner(g, loop);
+      const Term tiles = divide_up(count, tile_height(columns)) *
+                         divide_up(term(g.arg(columns)),
+                                   unrolling(g, machine, loop, columns).packs * machine.lanes);
+      cost = cost * count.to(Type::F64) / ir::max(tiles, 1).to(Type::F64);
+      count = tiles;
+    } else if (version.mode == Mode::Lanes) {
+      const int block = unrolling(g, machine, loop, loop).packs * machine.lanes;
+      granule = holds_loop(g, loop) ? select(count >= 4 * block, index(block), machine.lanes)
+                                    : index(256);
+    }
+    pass_all(
+        {index(0), count, index(1), index(0), owner, owners, (cost + 1).to(Type::I64), granule});
+    Ids totals;
+    for (const Id fold : frame.scans + frame.reductions) totals.append(accumulator(fold).variables);
+    for (int k = 0; k < totals.size(); ++k) pass(word::totals + k, get(totals[k]));
+    int at = frame.first_capture();
+    scratch_words = at > scratch_words ? at : scratch_words;
+    for (const Id id : frame.captured) {
+      if (is_buffer(g, id)) pass(at++, current(buffer(id).address));
+      pass(at++, is_buffer(g, id) ? current(buffer(id).length) : term(id));
+    }
+    effect(Code::Launch, {}, loop << 8 | static_cast<int>(version.mode));
+    for (int k = 0; k < totals.size(); ++k)
+      set(totals[k],
+          instruction(Op::Impure, Code::Back, b.type(totals[k]), false, {}, word::totals + k));
+  }
+};
+
+}  // namespace weft::cpu

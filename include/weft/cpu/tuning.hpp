@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+// The numbers that the CPU back end was tuned to. Costs are in vector additions, and work in
+// sixteenths of one, so that an iteration which takes a single lane still counts.
+namespace weft::cpu::tuning {
+
+// Sharing among threads.
+inline constexpr double threaded_work = 16 * 60'000;  ///< Less stays on one thread.
+inline constexpr double range_work = 16 * 20'000;     ///< The least in one range,
+inline constexpr double most_ranges = 512;            ///< until there are this many.
+inline constexpr double scan_bytes = 128 << 10;     ///< What a scan keeps in cache between passes.
+inline constexpr double work_per_private_byte = 8;  ///< What makes a copy of the bins worth it.
+inline constexpr double private_bytes = 32 << 20;   ///< For all the copies of inexact bins.
+inline constexpr double most_copies = 64;
+inline constexpr std::int64_t merged_cells = 1 << 17;
+inline constexpr int most_owners = 8;
+
+// Memory.
+inline constexpr std::int64_t streamed_bytes = 24 << 20;  ///< Larger results bypass the caches.
+inline constexpr std::int64_t longest_panel = 1 << 14;    ///< In steps.
+inline constexpr std::int64_t tile_rows = 252;            ///< That share one staged panel.
+inline constexpr std::int64_t transposed_rows = 256;
+
+// Choosing among versions of a nest.
+inline constexpr int gather_cost = 30;
+inline constexpr int scatter_cost = 36;
+inline constexpr int across_lanes_cost = 14;  ///< Of reducing a pack to a scalar.
+inline constexpr int loop_cost = 10;          ///< Of starting a loop.
+inline constexpr int unknown_trips = 24;      ///< Of a loop whose length is not yet known.
+inline constexpr std::int64_t longest_lane_sum = 1 << 16;  ///< Longer sums must be blocked.
+inline constexpr std::int64_t longest_private = 1 << 11;   ///< Of an array that each lane has.
+inline constexpr std::int64_t shortest_task = 64;  ///< An inner loop below this length runs inline.
+inline constexpr int longest_unrolled = 4;
+
+}  // namespace weft::cpu::tuning
