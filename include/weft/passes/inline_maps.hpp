@@ -34,31 +34,45 @@ class InlineMaps final : Inliner {
     return from.nodes[id].op == Op::Index && !arrays_[id].lazy ? manifest(made) : made;
   }
 
+  // How much to trust an index that wraps around or is clamped.
+  struct Trust {
+    bool clamps;
+    Ids dividends;  // Their quotients index other axes, so their remainders lose nothing.
+  };
+
   // Adds the loops whose iterations `index` tells apart. Those of `i + j` meet again.
-  constexpr void add_covered(Id index, Ids& loops, int& unit_terms, bool scaled = false) const {
+  constexpr void add_covered(Id index, const Trust& trust, Ids& loops, int& unit_terms, bool scaled) const {
     const Op op = from.op(index);
     if (is_loop(op)) {
       loops.push(index);
       unit_terms += scaled ? 0 : 1;
-    } else if (op == Op::Add || op == Op::Sub || op == Op::Mul || op == Op::Min || op == Op::Max) {
-      for (int k = 0; k < 2; ++k)
-        add_covered(from.arg(index, k), loops, unit_terms, scaled || op == Op::Mul);
+    } else if (op == Op::Add || op == Op::Sub || op == Op::Mul || (trust.clamps && (op == Op::Min || op == Op::Max))) {
+      for (int k = 0; k < 2; ++k) add_covered(from.arg(index, k), trust, loops, unit_terms, scaled || op == Op::Mul);
     } else if (op == Op::Check || op == Op::Select) {
-      add_covered(from.arg(index, 1), loops, unit_terms, scaled);
-    } else if (op == Op::Rem || op == Op::Cast) {
-      add_covered(from.arg(index), loops, unit_terms, scaled);
+      add_covered(from.arg(index, 1), trust, loops, unit_terms, scaled);
+    } else if (op == Op::Cast || (op == Op::Rem && trust.dividends.contains(from.arg(index)))) {
+      add_covered(from.arg(index), trust, loops, unit_terms, scaled);
     }
   }
 
-  constexpr Ids covered_by(Id index) const {
-    Ids loops;
-    int unit_terms = 0;
-    add_covered(index, loops, unit_terms);
-    if (unit_terms > 1) return {};
-    // In start + j, a start that is read from memory is taken to move with its loop.
-    if (from.op(index) == Op::Add && is_loop(from.op(from.arg(index, 1))))
-      loops.push(enclosing_loop(from, from.arg(index)));
-    return loops;
+  constexpr Ids covered_by(const Ids& indices, bool whole_chain) const {
+    Trust trust{whole_chain, {}};
+    for (Id index : indices) {
+      while (from.op(index) == Op::Check || from.op(index) == Op::Rem) index = from.arg(index, from.op(index) == Op::Check ? 1 : 0);
+      if (whole_chain && from.op(index) == Op::Div) trust.dividends.push(from.arg(index));
+    }
+    Ids covered;
+    for (const Id index : indices) {
+      Ids loops;
+      int unit_terms = 0;
+      add_covered(index, trust, loops, unit_terms, false);
+      if (unit_terms > 1) continue;
+      // In start + j, a start that is read from memory is taken to move with its loop.
+      if (from.op(index) == Op::Add && is_loop(from.op(from.arg(index, 1))))
+        loops.push(enclosing_loop(from, from.arg(index)));
+      covered.append(loops);
+    }
+    return covered;
   }
 
   constexpr bool repeats(Id array, Id reader, const Ids& covered) const {
@@ -69,14 +83,13 @@ class InlineMaps final : Inliner {
 
   constexpr void note_reuse(Id reader) {
     Facts& direct = arrays_[from.arg(reader)];
-    Ids covered;
-    for (const Id i : from.args(reader, 1)) covered.append(covered_by(i));
-    direct.row_reused |= repeats(from.arg(reader), reader, covered);
+    direct.row_reused |= repeats(from.arg(reader), reader, covered_by(from.args(reader, 1), false));
     bool last = from.rank(reader) == 0;
     for (const Id user : users_.of(reader)) last = last || from.op(user) != Op::Index;
+    Ids indices;
     for (Id id = reader; last && from.op(id) == Op::Index; id = from.arg(id)) {
-      for (const Id i : from.args(id, 1)) covered.append(covered_by(i));
-      arrays_[from.arg(id)].reused |= repeats(from.arg(id), reader, covered);
+      indices.append(from.args(id, 1));
+      arrays_[from.arg(id)].reused |= repeats(from.arg(id), reader, covered_by(indices, true));
     }
   }
 

@@ -222,7 +222,7 @@ class MergeLoops final : Rewriter {
   constexpr bool worth_merging(const Group& a, const Group& b) const {
     if (!a.traits.nested && !b.traits.nested) return true;
     for (const Id input : a.inputs)
-      if (from.rank(input) > 1 && b.inputs.contains(input)) return true;
+      if (from.rank(input) > 0 && b.inputs.contains(input)) return true;
     return false;
   }
 
