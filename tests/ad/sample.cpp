@@ -83,11 +83,6 @@ Doubles Compiled::operator()(const Doubles& x, const Doubles& u, const Doubles& 
   return result;
 }
 
-int Compiled::count(ir::Op op) const {
-  return static_cast<int>(std::count_if(plan_.nodes.begin(), plan_.nodes.begin() + plan_.size,
-                                        [&](const ir::Node& n) { return n.op == op; }));
-}
-
 Compiled pullback_of(const Function& f) {
   return Compiled([&](auto x, auto dy, auto) { return backward(f, x, dy); });
 }

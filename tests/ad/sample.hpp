@@ -24,9 +24,6 @@ class Compiled {
 
   weft::Plan plan() const { return weft::Plan(plan_.graph()); }
 
-  /// How many nodes of kind `op` the plan has.
-  int count(weft::ir::Op op) const;
-
  private:
   Doubles interpret(const weft::ir::Compact& graph,
                     const std::array<const Doubles*, 3>& arguments) const;

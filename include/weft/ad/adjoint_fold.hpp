@@ -53,9 +53,10 @@ struct Adjoint<Op::Fold> {
       return equal(Term(b, x), best) | unequal(Term(b, x), Term(b, x));
     };
     const Term init_wins = wins(inits()[0]);
-    const Term first(b, over_steps(monoid(b, Op::Min, Type::I64), {n}, Op::Total, [&](Id i) {
-                       return Ids{select(wins(values()[0]), Term(b, i), n)};
-                     })[0]);
+    const Term first(
+        b, over_steps(monoid(b, Op::Min, Type::I64), {n}, Op::Total, Calls([&](const Ids& i) {
+                        return Ids{select(wins(values()[0]), Term(b, i[0]), n)};
+                      }))[0]);
     of_init_ = {select(init_wins, Term(b, of_total_[0]), 0)};
     return select(init_wins, n, first);
   }
@@ -64,12 +65,12 @@ struct Adjoint<Op::Fold> {
   /// Records the scans that `pull_step` reads.
   constexpr void prepare() {
     Sweep& s = *s_;
-    if (!is_sum(s.from, op_))
-      before_ = over_steps(s.image[op_], inits(), Op::Before, [&](Id) { return values(); });
+    const Calls operands([&](const Ids&) { return values(); });
+    if (!is_sum(s.from, op_)) before_ = over_steps(s.image[op_], inits(), Op::Before, operands);
     if (is(Op::Add)) {
       of_init_ = later_ = of_total_;
     } else if (is(Op::Mul)) {
-      later_ = scan_back(s.image[op_], of_total_, [&](Id) { return values(); });
+      later_ = scan_back(s.image[op_], of_total_, operands);
     } else {
       scan_affine_maps();
     }
@@ -116,22 +117,20 @@ struct Adjoint<Op::Fold> {
     s_->replay_contents(loop_);
   }
 
-  template <class F>
-  constexpr Ids over_steps(Id op, const Ids& start, Op delivery, const F& f) {
+  constexpr Ids over_steps(Id op, const Ids& start, Op delivery, const Callback& f) {
     return fold(s_->to, s_->mapped(loop_), op, start, Calls([&](const Ids& i) {
                   enter_step(i[0]);
-                  return f(i[0]);
+                  return f(i);
                 }),
                 delivery);
   }
 
   // The exclusive scan from the last step to the first. Its totals are the start value's adjoint.
-  template <class F>
-  constexpr Ids scan_back(Id op, const Ids& start, const F& f) {
+  constexpr Ids scan_back(Id op, const Ids& start, const Callback& f) {
     Builder& b = s_->to;
     const Id loop = b.open(Op::For, {s_->mapped(loop_)});
     enter_step(mirrored(loop));
-    const Id node = b.make({Op::Fold}, Ids{op} + start + f(mirrored(loop)));
+    const Id node = b.make({Op::Fold}, Ids{op} + start + f({mirrored(loop)}));
     Ids prefixes;
     for (int j = 0; j < reached_.size(); ++j)
       prefixes.push(b.make({Op::Before, b.type(start[j]), j}, {node}));
@@ -190,7 +189,21 @@ struct Adjoint<Op::Fold> {
     s_->to.close();
   }
 
-  // An affine map is its offsets, then its matrix by rows. This applies `first`, then `second`.
+  // What step `i` makes of the adjoint from later steps: its offsets, then its matrix by rows.
+  constexpr Ids affine_map(Id i, bool with_matrix) {
+    const Ids offsets = pull_operator(i, rows(of_running_, i));
+    const Ids direct = rows(of_before_, i);
+    Ids map;
+    for (const int k : reached_) map.push(or_zero(add_arrays(s_->to, offsets[k], direct[k]), k));
+    if (!with_matrix) return map;
+    List<Ids> columns;
+    for (const int k : reached_) columns.push(slopes(i, k));
+    for (const int k : reached_)
+      for (const Ids& column : columns) map.push(or_zero(column[k], k));
+    return map;
+  }
+
+  // The affine map that applies `first`, then `second`.
   constexpr Ids compose(const Ids& first, const Ids& second) const {
     Builder& b = s_->to;
     const int m = reached_.size();
@@ -221,21 +234,8 @@ struct Adjoint<Op::Fold> {
     for (const Id x : start) types.push(s.to.type(x));
     const Calls composition(
         [&](const Ids& in) { return compose(in.slice(0, start.size()), in.drop(start.size())); });
-    later_ =
-        scan_back(sums ? s.image[op_] : lambda(s.to, types + types, composition, flag::promised),
-                  start, [&](Id i) {
-                    const Ids offsets = pull_operator(i, rows(of_running_, i));
-                    const Ids direct = rows(of_before_, i);
-                    Ids map;
-                    for (const int k : reached_)
-                      map.push(or_zero(add_arrays(s.to, offsets[k], direct[k]), k));
-                    if (sums) return map;
-                    List<Ids> columns;
-                    for (const int k : reached_) columns.push(slopes(i, k));
-                    for (const int k : reached_)
-                      for (const Ids& column : columns) map.push(or_zero(column[k], k));
-                    return map;
-                  });
+    const Id op = sums ? s.image[op_] : lambda(s.to, types + types, composition, flag::promised);
+    later_ = scan_back(op, start, Calls([&](const Ids& i) { return affine_map(i[0], !sums); }));
     captured.leave({});
   }
 

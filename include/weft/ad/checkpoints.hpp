@@ -142,7 +142,7 @@ class Checkpoints {
     Builder& b = s_->to;
     Ids shape{steps};
     for (const Id r : log.loops) shape.push(s_->mapped(r));
-    Ids dests{blank(b, s_->from.type(log.state), shape), filled(b, shape, b.index(-1))};
+    Ids dests{blank(b, s_->from.type(log.state), shape), ir::replicate(b, shape, b.index(-1))};
     for (int axis = 1; axis < s_->from.rank(log.state); ++axis)
       dests.push(blank(b, Type::I64, shape));
     return open(dests);

@@ -31,6 +31,16 @@ class Differentiate final : Transform {
   using Transform::run;
 
  private:
+  template <class Mode>
+  constexpr void expand(Id derivative) {
+    Mode mode(round, image, derivative);
+    expanded_.push(derivative);
+    parts_.push(mode.run());
+    // Later nodes use the results that were computed with the derivative, and the first copy dies.
+    for (const Id y : results_of(from, from.arg(derivative)))
+      if (from[y].region == from[derivative].region) image[y] = mode.image[y];
+  }
+
   constexpr Id rewrite(Id id) override {
     const Op op = from.nodes[id].op;
     if (op == Op::Part && expanded_.contains(from.arg(id)))
@@ -41,16 +51,6 @@ class Differentiate final : Transform {
     else
       expand<Reverse>(id);
     return none;
-  }
-
-  template <class Mode>
-  constexpr void expand(Id derivative) {
-    Mode mode(round, image, derivative);
-    expanded_.push(derivative);
-    parts_.push(mode.run());
-    // Later nodes use the results that were computed with the derivative, and the first copy dies.
-    for (const Id y : results_of(from, from.arg(derivative)))
-      if (from[y].region == from[derivative].region) image[y] = mode.image[y];
   }
 
   Ids expanded_;

@@ -32,6 +32,12 @@ class Forward final : public Differentiator {
     return active[id] && !is_region(from.op(id)) ? tangent(id, d) : zeros_like(to, image[id]);
   }
 
+  template <class F>
+  constexpr void for_each_direction(const Ids& ids, const F& f) {
+    for (const Id id : ids)
+      for (int d = 0; d < directions_; ++d) f(id, d);
+  }
+
   constexpr Id rewrite(Id id) override {
     const Op op = from.nodes[id].op;
     if (!active[id] || op == Op::Lambda) return Transform::rewrite(id);
@@ -128,12 +134,6 @@ class Forward final : public Differentiator {
   }
 
   constexpr void hold(Id& slot, Id value, int d) { slot = tangent_or_zero(value, d); }
-
-  template <class F>
-  constexpr void for_each_direction(const Ids& ids, const F& f) {
-    for (const Id id : ids)
-      for (int d = 0; d < directions_; ++d) f(id, d);
-  }
 
   // `fields`, then the tangents of the floats among them for each direction.
   constexpr Ids with_tangents(const Ids& fields) {

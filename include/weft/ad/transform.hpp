@@ -26,16 +26,8 @@ struct CustomRule {
         results(g.args(custom, 1 + arguments.size())) {}
 };
 
-/// Like `replicate`, but made here, so that whatever writes to it needs no copy.
-constexpr Id filled(Builder& b, const Ids& shape, Id value) {
-  if (shape.empty()) return value;
-  const Id loop = b.open(Op::For, {shape[0]});
-  const Id row = filled(b, shape.drop(1), value);
-  b.close();
-  return shaped(b, Op::Collect, b.type(value), shape, {loop, row});
-}
 constexpr Id zeros(Builder& b, Type type, const Ids& shape) {
-  return filled(b, shape, b.constant(type, 0));
+  return ir::replicate(b, shape, b.constant(type, 0));
 }
 constexpr Id zeros_like(Builder& b, Id x) { return zeros(b, b.type(x), b.shape(x)); }
 

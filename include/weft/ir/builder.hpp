@@ -34,6 +34,9 @@ class Builder : public Graph {
   Site site{};  ///< The line that new checks report.
   Mistake mistake = Mistake::None;
   Site mistake_site{};
+  /// Whether loops and branches may move outwards. Once size checks are statements, nothing says
+  /// which of them a loop relies on, so only tracing allows it.
+  bool moves_regions = false;
   int open_derivatives = 0;  ///< How many derivatives will be taken of what is being recorded.
 
   constexpr Builder() {
@@ -59,6 +62,13 @@ class Builder : public Graph {
   constexpr bool visible(Id id) const {
     const int d = links_[id].depth;
     return d < levels_.size() && (levels_[d].region == nodes[id].region || levels_[d].region == id);
+  }
+
+  /// Whether an Assert has made sure of `ok` by the point being built.
+  constexpr bool is_asserted(Id ok) const {
+    for (const Id id : asserts_)
+      if (arg(id) == ok && visible(id)) return true;
+    return false;
   }
 
   /// Makes a node as it stands, with no simplification. An Anchored one goes `outward` regions out.
@@ -97,7 +107,10 @@ class Builder : public Graph {
     Level& home = levels_[depth];
     for (int k = 0; k < count; ++k) home.uses |= std::uint64_t{1} << links_[inputs[k]].depth;
     if (kind.op == Op::Check) home.fallible = true;
-    else if (kind.op == Op::Assert) home.floor = depth;  // Later reads rely on it.
+    else if (kind.op == Op::Assert) {
+      home.floor = depth;  // Later reads rely on it.
+      asserts_.push(id);
+    }
     else if (op_table[static_cast<int>(kind.op)].placement == Placement::Statement)
       nodes_[home.region].flags |= flag::effects;
     link(id, depth);
@@ -231,6 +244,7 @@ class Builder : public Graph {
   Ids operands_;
   List<Links> links_;
   List<Level> levels_;
+  Ids asserts_;
   Ids leaves_ = Ids(32);  // Chains of nodes without operands, by the low bits of imm.
 };
 

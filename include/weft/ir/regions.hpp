@@ -34,7 +34,7 @@ constexpr void settle(Builder& b, const Builder::Level& loop, const Builder::Lev
   const Id count = b.arg(loop.region);
   const bool risky = loop.fallible || b.arity(loop.region) > 1 || is_conditional_check(b, count);
   const std::uint64_t uses = loop.uses | (before ? before->uses : 0) | 1;
-  const int needed = static_cast<int>(std::bit_width(uses)) - 1;
+  const int needed = b.moves_regions ? static_cast<int>(std::bit_width(uses)) - 1 : b.depth();
   int depth = b.depth();
   if (risky) {
     const Exit exit = exit_from_loops(b, needed);
@@ -79,7 +79,7 @@ constexpr Ids branch(Builder& b, Id condition, const Callback& yes, const Callba
   const Builder::Level other = b.detach(ys);
 
   int depth = b.depth();
-  if (!taken.fallible && !other.fallible)
+  if (b.moves_regions && !taken.fallible && !other.fallible)
     while ((taken.uses | other.uses) >> depth == 0 && b.op(b.level(depth).region) == Op::For) --depth;
   b.place(taken, depth);
   b.place(other, depth);

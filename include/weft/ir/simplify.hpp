@@ -172,7 +172,7 @@ constexpr Id remake(Builder& b, const Kind& kind, const Id* in, int count) {
   if (is_scalar_op(kind.op))
     return scalar(b, kind.op, kind.type, in[0], count > 1 ? in[1] : none, count > 2 ? in[2] : none);
   if (kind.op == Op::Check && b.is_const(in[0], 1)) return in[1];
-  if (kind.op == Op::Assert && b.is_const(in[0], 1)) return none;
+  if (kind.op == Op::Assert && (b.is_const(in[0], 1) || b.is_asserted(in[0]))) return none;
   if (kind.op == Op::Index && b.op(in[kind.rank]) == Op::Table && b.op(in[1]) == Op::Const &&
       b[in[1]].imm >= 0 && b[in[1]].imm < b.arity(in[0]))
     return b.arg(in[0], static_cast<int>(b[in[1]].imm));

@@ -39,6 +39,8 @@ struct Tape : ir::Builder {
   int owners = 0;
   TapeRef met;  ///< A tape in use whose values a lambda mixed with this one's.
 
+  constexpr Tape() { moves_regions = true; }
+
   /// The real tape outranks a scratch one with a lambda running, which outranks an idle one.
   constexpr int precedence() const { return !scratch ? 2 : depth() > 0 ? 1 : 0; }
 

@@ -7,6 +7,7 @@
 #include <weft/passes/inline_maps.hpp>
 #include <weft/passes/lower_filters.hpp>
 #include <weft/passes/merge_loops.hpp>
+#include <weft/passes/reduce_writes.hpp>
 
 namespace weft::passes {
 
@@ -26,6 +27,11 @@ inline constexpr Pass pipeline[] = {
     // Views go first, so that adjoints are written straight to the arrays behind them.
     {"inline_cheap_maps", inline_cheap_maps, ad::has_derivatives},
     {"differentiate", ad::differentiate, ad::has_derivatives, true},
+    // The first of these frees the adjoints that are plain maps, so that the third stores fewer.
+    {"collect_writes", collect_writes, has_adjoint_writes},
+    {"inline_cheap_maps", inline_cheap_maps, has_reducible_writes},
+    {"reduce_writes", reduce_writes, has_reducible_writes, true},
+    {"collect_writes", collect_writes, has_adjoint_writes},
     {"lower_filters", lower_filters, has_filters},
     {"inline_maps", inline_maps, has_several_loops},
     {"merge_loops", merge_loops, has_several_loops},

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <weft/ir/replayer.hpp>
+
+namespace weft::passes {
+
+using namespace ir;
+
+constexpr bool is_adjoint_write(const Graph& g, Id id) {
+  return g.nodes[id].op == Op::Write && g.has(g.arg(id), flag::adjoint);
+}
+
+/// Turns a nest that adds once to every cell of an accumulator into a map, which fuses and needs no
+/// zeros to start from. The nest stays where it is, so it still shares work with its neighbours.
+class CollectWrites final : Replayer {
+ public:
+  constexpr CollectWrites(const Graph& source, Builder& target)
+      : Replayer(source, target), covers_(source.size), rows_(source.size) {
+    for (Id id = 1; id < from.size; ++id) {
+      if (from.nodes[id].op == Op::Assert && equality_in(id)) equalities_.push(id);
+      if (is_adjoint_write(from, id)) covers_[id] = covers_every_cell(id);
+    }
+  }
+  using Replayer::run;
+
+ private:
+  // The loops between a Write and its accumulator, outermost first.
+  constexpr Ids nest_of(Id write) const {
+    Ids nest;
+    for (Id r = from[write].region; r != from[from.arg(write)].region; r = from[r].region)
+      nest = Ids{r} + nest;
+    return nest;
+  }
+
+  constexpr bool covers_every_cell(Id write) {
+    const Ids nest = nest_of(write);
+    const Ids cell = cell_of(from, write);
+    if (nest.size() != cell.size()) return false;
+    const Id open = from.arg(write);
+    Ids proof;
+    for (const Id loop : nest) {
+      const int axis = cell.find(loop);
+      if (from.op(loop) != Op::For || axis < 0 || from.within(from.arg(loop), nest[0]) ||
+          !are_equal(from.arg(loop), from.extent(from.arg(open, 1), axis), open, proof))
+        return false;
+    }
+    relied_on_.append(proof);
+    return true;
+  }
+
+  // What an Assert says, apart from "or the loops around it are empty".
+  constexpr Id equality_in(Id check) const {
+    const Id ok = from.op(from.arg(check)) == Op::Or ? from.arg(from.arg(check)) : from.arg(check);
+    return from.op(ok) == Op::Eq && from.arity(check) > 3 ? ok : none;
+  }
+
+  // Adds to `proof` the checks, in force at `place`, by which two sizes are equal.
+  constexpr bool are_equal(Id x, Id y, Id place, Ids& proof, Ids tried = {}) const {
+    if (x == y) return true;
+    for (const Id check : equalities_) {
+      const Ids sides = from.args(equality_in(check));
+      if (!sides.contains(x) || tried.contains(check) || !from.within(place, from[check].region))
+        continue;
+      tried.push(check);
+      if (!are_equal(sides[sides[0] == x ? 1 : 0], y, place, proof, tried)) continue;
+      proof.push(check);
+      return true;
+    }
+    return false;
+  }
+
+  constexpr Id rewrite(Id id) override {
+    switch (from.nodes[id].op) {
+      case Op::Write:
+        if (!covers_[id]) return copy(id);
+        rows_[id] = mapped(id, 1);
+        return none;
+      case Op::Each:
+        for (const Id write : writes_in(from, id))
+          if (covers_[write])
+            rows_[write] = collect(to, mapped(id), {rows_[write]}, to.shape(rows_[write]))[0];
+        return copy_remaining(id);
+      case Op::Closed: return close(id);
+      case Op::Assert:
+        if (!relied_on_.contains(id)) return copy(id);
+        return remake(to, kind_of(from[id]), images(Ids{equality_in(id)} + from.args(id, 1)));
+      default: return copy_remaining(id);
+    }
+  }
+
+  constexpr bool is_zeros(Id array) const {
+    while (to.op(array) == Op::Collect) array = to.arg(array, 1);
+    return to.is_const(array, 0);
+  }
+
+  // The parts of a bag that hold a Write which stays, if none of them holds a loop.
+  constexpr bool find_stragglers(Id bag, Ids& found) const {
+    if (!image[bag]) return true;
+    if (from.op(bag) != Op::Join) {
+      found.push(bag);
+      return from.op(bag) == Op::Write ||
+             (from.op(from.arg(bag)) == Op::When && !holds_loop(from, from.arg(bag)));
+    }
+    for (const Id part : from.args(bag))
+      if (!find_stragglers(part, found)) return false;
+    return true;
+  }
+
+  constexpr Id close(Id id) {
+    const Id open = from.arg(id);
+    Ids writes;
+    for (const Id write : writes_in(from, from.arg(id, 1)))
+      if (covers_[write]) writes.push(write);
+    if (writes.empty()) return copy(id);
+
+    // A few single writes are better made on the sum than on zeros that it then has to read.
+    Ids stragglers;
+    if (!find_stragglers(from.arg(id, 1), stragglers)) return sum(copy(id), writes);
+    const Id total = sum(mapped(open, 1), writes);
+    if (stragglers.empty()) return total;
+    const Id reopened = to.make(kind_of(from[open]), {mapped(open), total});
+    for (Id& bag : stragglers) bag = redirect(bag, reopened);
+    return closed(to, reopened, join(to, stragglers))[0];
+  }
+
+  constexpr Id sum(Id base, const Ids& writes) {
+    const Ids shape = to.shape(base);
+    const Id first = writes[0];
+    if (is_zeros(base) && writes.size() == 1 && nest_of(first) == cell_of(from, first))
+      return with_shape(to, rows_[first], shape);
+    return ir::tabulate(to, shape, [&](const Ids& at) {
+      Id total = is_zeros(base) ? none : element(to, base, at);
+      for (const Id write : writes) {
+        Ids source = nest_of(write);
+        for (Id& loop : source) loop = at[cell_of(from, write).find(loop)];
+        const Id term = element(to, rows_[write], source);
+        total = total ? binary(to, Op::Add, total, term) : term;
+      }
+      return total;
+    });
+  }
+
+  List<bool> covers_;
+  Ids rows_;  // For a Write that covers every cell, what has been collected of its values.
+  Ids equalities_;
+  Ids relied_on_;  // These now hold for empty loops too.
+};
+
+constexpr bool has_adjoint_writes(const Graph& g) {
+  for (Id id = 1; id < g.size; ++id)
+    if (g.nodes[id].op == Op::Open && g.has(id, flag::adjoint)) return true;
+  return false;
+}
+
+constexpr void collect_writes(const Graph& from, Builder& to) { CollectWrites(from, to).run(); }
+
+}  // namespace weft::passes
