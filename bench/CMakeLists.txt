@@ -4,6 +4,7 @@
 find_package(benchmark CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 
+# The gradients are one more theme, whose only peers are in Python.
 set(themes all_pairs flat irregular reorder rows stencils)
 
 # Sets `out` to the source file of each theme in `folder`.
@@ -15,7 +16,7 @@ endfunction()
 # Built once with plain flags, so every program sees the same inputs and references.
 theme_sources(problem_sources problems)
 add_library(bench_harness STATIC
-  harness/data.cpp harness/measure.cpp harness/suite.cpp ${problem_sources})
+  harness/data.cpp harness/measure.cpp harness/suite.cpp problems/gradients.cpp ${problem_sources})
 target_include_directories(bench_harness PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(bench_harness PUBLIC weft_warnings)
 
@@ -23,7 +24,7 @@ add_library(bench_main STATIC harness/main.cpp)
 target_link_libraries(bench_main PUBLIC bench_harness)
 
 theme_sources(weft_sources cpu)
-add_executable(bench_weft ${weft_sources})
+add_executable(bench_weft cpu/gradients.cpp ${weft_sources})
 target_link_libraries(bench_weft PRIVATE bench_main weft::weft)
 
 theme_sources(peer_sources peers)

@@ -28,6 +28,8 @@ double error_of(std::span<const T> got, std::span<const U> want, double toleranc
   for (std::size_t i = 0; i < want.size(); ++i) {
     if constexpr (std::is_same_v<T, float>) {
       if ((std::bit_cast<u32>(got[i]) >> 23 & 0xff) == 0xff) return worst_error;  // Not finite.
+    } else if constexpr (std::is_same_v<T, double>) {
+      if ((std::bit_cast<std::uint64_t>(got[i]) >> 52 & 0x7ff) == 0x7ff) return worst_error;
     }
     gap = std::max(gap, std::abs(double(got[i]) - double(want[i])));
     scale = std::max(scale, std::abs(double(want[i])));
@@ -50,6 +52,19 @@ Check expect(Vec<T>& got, const Vec<U>& want, double tolerance) {
 template <class T, class U>
 Check expect(T& got, const U& want, double tolerance) {
   return compare(std::span(&got, 1), std::span(&want, 1), tolerance);
+}
+
+// For several outputs with one tolerance.
+inline Check worst_of(const std::vector<Check>& checks) {
+  const auto error = [=] {
+    double worst = 0;
+    for (const Check& check : checks) worst = std::max(worst, check.error());
+    return worst;
+  };
+  const auto spoil = [=] {
+    for (const Check& check : checks) check.spoil();
+  };
+  return {error, spoil, checks[0].tolerance};
 }
 
 // For the structs of problems/, which hold both the reference and the tolerance.

@@ -68,7 +68,7 @@ void print(const Row& row) {
 
 // Returns whether every variant was correct.
 bool report(const Workload& workload, const Entry& entry, bool small) {
-  std::printf("%s\t%s\t", workload.name.c_str(), entry.peer.c_str());
+  std::printf("%s%s\t%s\t", workload.name.c_str(), entry.suffix.c_str(), entry.peer.c_str());
   try {
     const Row row = entry.run(small ? workload.small : workload.full);
     print(row);

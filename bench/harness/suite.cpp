@@ -39,6 +39,12 @@ const std::vector<Workload>& workloads() {
       {"stencil", "stencil", {2048}, {128}},
       {"spmv", "spmv", {1 << 20}, {1 << 12}},
       {"kmeans", "kmeans", {1 << 19}, {1 << 13}},
+      {"lse", "lse", {1 << 22}, {1 << 14}},
+      {"gmm_d64", "gmm", {1000, 64, 50}, {100, 16, 5}},
+      {"gmm_d10", "gmm", {10000, 10, 25}, {200, 10, 5}},
+      {"mlp", "mlp", {1024, 784, 256, 10}, {64, 48, 32, 10}},
+      {"nbody_energy", "nbody_energy", {4096}, {256}},
+      {"linrec_grad", "linrec_grad", {1 << 22}, {1 << 12}},
   };
   return all;
 }
@@ -47,7 +53,11 @@ const std::vector<Entry>& entries() { return registry(); }
 
 Registration::Registration(const char* peer,
                            std::initializer_list<std::pair<const char*, Runner>> families) {
-  for (const auto& [family, run] : families) registry().push_back({peer, family, run});
+  for (const auto& [name, run] : families) {
+    const std::string whole = name;
+    const std::string family = whole.substr(0, whole.find('.'));
+    registry().push_back({peer, family, whole.substr(family.size()), run});
+  }
 }
 
 }  // namespace bench

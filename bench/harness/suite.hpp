@@ -23,12 +23,13 @@ using Runner = Row (*)(const Sizes&);
 
 struct Entry {
   std::string peer, family;
+  std::string suffix;  // Tells apart the rows of one workload, as ".gradient" does.
   Runner run;
 };
 
 const std::vector<Entry>& entries();
 
-// Defining one at namespace scope adds a peer's code for some families to the program.
+// Defining one at namespace scope adds a peer's code for some families to the program. A name may end in a suffix.
 struct Registration {
   Registration(const char* peer, std::initializer_list<std::pair<const char*, Runner>> families);
 };
