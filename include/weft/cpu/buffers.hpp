@@ -91,7 +91,8 @@ class Buffers : public Values {
     if (is_pack(offset.base))
       return {type, current(in.address), none, offset.base,
               !in.interleaved && !is_read_from_memory(offset_node, 6)};
-    return {type, current(in.address) + Term(b, offset.base) * size_of(type), offset.stride,
+    const Id bytes = index_arithmetic(Op::Mul, offset.base, b.index(size_of(type)));
+ return {type, index_arithmetic(Op::Add, current(in.address), bytes), offset.stride,
             offset.narrow, false};
   }
 
@@ -170,10 +171,12 @@ class Buffers : public Values {
       return affine_value(offset, [&](Id loop) { return origin(loop) + (loop == moved ? 1 : 0); });
     };
     const Term first = offset_at(none);
-    const int bytes = size_of(g.type(panel.read.load));
+    const Term across = offset_at(lanes) - first;
+const Term along = offset_at(panel.read.step) - first;
+const int bytes = size_of(g.type(panel.read.load));
     pass_all({panel.address, current(buffer(g.arg(panel.read.load)).address) + first * bytes,
-              offset_at(lanes) - first, offset_at(panel.read.step) - first, count,
-              b.index(panel.packs * machine.lanes), steps});
+              across, along, count, b.index(panel.packs * machine.lanes), steps,
+ panel.read.step < lanes ? along * Term(b, steps) : across * Term(b, count)});
     effect(Code::Stage, {b.constant(integer_type(bytes, false), 0)});
   }
 

@@ -77,6 +77,11 @@ class Costs : public Lanes {
 
   constexpr bool is_known(Id id, Id known) const { return id < known || g.op(id) == Op::Const; }
 
+  constexpr Term whole_packs(Id loop, Id known) {
+    if (!is_known(g.arg(loop), known)) return real(tuning::unknown_trips + machine.lanes / 2);
+    return ((term(g.arg(loop)) + (machine.lanes - 1)) & -machine.lanes).to(Type::F64);
+  }
+
   constexpr Term trips(Id loop, Id known) {
     if (g.arity(loop) > 1 || !is_known(g.arg(loop), known)) return real(tuning::unknown_trips);
     return term(g.arg(loop)).to(Type::F64);
@@ -111,7 +116,8 @@ class Costs : public Lanes {
       } else if (op == Op::For) {
         Term best = real(never);
         for (const Version& version : versions(id, known)) best = ir::min(best, weighed(version));
-        loops = loops + (trips(id, known) + machine.lanes / 2) * best;
+        
+        loops = loops + (holds_loop(g, id) ? trips(id, known) : whole_packs(id, known)) * best;
         plain += tuning::loop_cost + tuning::across_lanes_cost * children(g, id, Op::Fold).size();
       } else {
         plain += plain_cost(id) * (info(op).cost > 1 ? 1 : 0.5);
@@ -126,7 +132,8 @@ class Costs : public Lanes {
     const Variance& differences;
     const Interior& guesses;
     List<Staged> staged;
-  };
+ bool tiled = false;
+};
 
   constexpr int access_cost(Id id, const Pricing& p) const {
     const bool update = g.op(id) == Op::Update;
@@ -134,7 +141,7 @@ class Costs : public Lanes {
     const Id offset = g.arg(id, 1);
     const int scattered = g.op(id) == Op::Load ? tuning::gather_cost : tuning::scatter_cost;
     for (const Staged& read : p.staged)
-      if (read.load == id) return 4;
+      if (read.load == id) return enclosing_loop(g, read.step) == p.lanes && !p.tiled ? 8 : 2;
     if (!p.differences.varies(offset))
       return memory < p.lanes && update ? tuning::across_lanes_cost : 2;
     return memory < p.lanes && moves_by_one(g, p.guesses, offset, p.lanes, memory) ? 2 : scattered;
@@ -166,10 +173,10 @@ class Costs : public Lanes {
   }
 
   constexpr Version tiled(Id rows, Id columns) {
-    const Variance differences(g, rows, columns);
+    const Variance differences(g, columns);
     const Interior guesses(g, rows, true);
     const Pricing pricing{columns, rows, differences, guesses,
-                          staged_reads(g, guesses, rows, columns)};
+                          staged_reads(g, guesses, rows, columns), true};
     const Term count = term(g.arg(rows));
     const Term usable =
         confirm(guesses, rows, index(0), ir::max(count - 1, 0)) & panels_fit(pricing.staged, rows);

@@ -6,7 +6,7 @@
 namespace weft::cpu {
 
 /// Guesses how the tests on a loop's index come out away from the edges: bounds checks pass, clamps
-/// do nothing, and guards hold. A block of iterations for which that is confirmed, at its two ends,
+/// do nothing, guards hold, and a view's rows are contiguous. A block of iterations for which that is confirmed, at its two ends,
 /// runs a body without those tests, and whose reads are consecutive.
 class Interior {
  public:
@@ -20,8 +20,8 @@ class Interior {
       const Op op = g_.nodes[id].op;
       if (op == Op::Check)
         guess_check(id);
-      else if (op == Op::Select)
-        guess_select(id);
+      else if (op == Op::Select) guess_select(id);
+ else if (op == Op::Mul && !checks_only) guess_unit_stride(id);
       else if (!checks_only && (is_comparison(op) || op == Op::Min || op == Op::Max))
         guess_test(id);
       else if (op == Op::And && guess(g_.arg(id)) == Guess::True &&
@@ -31,7 +31,7 @@ class Interior {
   }
 
   constexpr Guess guess(Id id) const { return id > loop_ ? guesses_[id - loop_] : Guess::Unknown; }
-  constexpr bool empty() const { return tests_.empty(); }
+  constexpr bool empty() const { return tests_.empty() && unit_strides_.empty(); }
 
   /// The operand that a node is guessed to equal, or else the node.
   constexpr Id through(Id id) const {
@@ -66,7 +66,8 @@ class Interior {
   template <class F>
   constexpr Term confirmed(Builder& b, const F& value) const {
     Term all(b, b.truth(true));
-    for (const Id id : tests_) {
+    for (const Id stride : unit_strides_) all = all & equal(value(stride, false), 1);
+ for (const Id id : tests_) {
       if (is_fixed(id)) {
         all = all & value(id, false);
         continue;
@@ -127,6 +128,17 @@ class Interior {
     if (is_fixed(ok) || guess(ok) == Guess::True) guesses_[id - loop_] = Guess::Second;
   }
 
+  // The last stride of a view is nearly always 1.
+  constexpr void guess_unit_stride(Id id) {
+    const Id stride = g_.arg(id, 1);
+    if (g_.op(stride) != Op::Input || g_.has(stride, flag::size)) return;
+    for (Id array = g_[root].child; array && array < loop_; array = g_.nodes[array].next)
+      if (g_.nodes[array].op == Op::Array && g_.arg(array, g_.rank(array) - 1) == stride) {
+        guesses_[id - loop_] = Guess::First;
+        unit_strides_.push_new(stride);
+      }
+  }
+
   constexpr void guess_select(Id id) {
     const Guess condition = guess(g_.arg(id));
     if (condition == Guess::True) guesses_[id - loop_] = Guess::First;
@@ -162,6 +174,7 @@ class Interior {
   Id loop_;
   List<Guess> guesses_;
   Ids tests_;
+  Ids unit_strides_;
 };
 
 }  // namespace weft::cpu

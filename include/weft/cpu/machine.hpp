@@ -61,7 +61,7 @@ enum class Code : std::uint8_t {
   Yield,      ///< slot `detail` becomes the result (detail >> 16)
   Fail,       ///< failure `detail`, showing (detail >> 16) words
   Stage,   ///< (a zero as wide as an element): copies a panel: to, from, lane stride, step stride,
-           ///< lanes, width, steps
+           ///< lanes, width, steps, next
   Launch,  ///< runs the loop (detail >> 8) in the Mode (detail & 255), on the frame in scratch
 };
 

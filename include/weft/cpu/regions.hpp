@@ -179,13 +179,26 @@ class Regions : public Buffers {
     return guess != Interior::Guess::Unknown;
   }
 
+  // Whether a Set is of a loop's state that nothing reads afterwards. Lanes that have stopped may
+  // then go on changing it, which keeps their mask out of the chain from step to step.
+  constexpr bool is_loop_local(Id set) const {
+    const Id loop = g[set].region;
+    const Id target = g.arg(set);
+    if (g.op(loop) != Op::Loop || g[loop].region != g[target].region || g.args(loop).contains(target)) return false;
+    for (Id id = g[loop].next; id; id = g.nodes[id].next)
+      if (g.nodes[id].op == Op::Get && g.arg(id) == target) return false;
+    return true;
+  }
+
   constexpr void lower_set(Id id) {
     const Id target = g.arg(id);
-    const bool partly = varies(target) && variance->diverges_since(id, target);
+    const bool partly = varies(target) && variance->diverges_since(id, target) && !is_loop_local(id);
     for (int copy = 0; copy < (varies(target) ? copies() : 1); ++copy) {
       const Id home = value(target, copy);
       const Id made = value(g.arg(id, 1), copy);
-      set(home, partly ? under(masks[copy], made, get(home)) : made);
+      if (partly && g.op(g[id].region) == Op::Loop && g.arg(g[id].region, g.arity(g[id].region) - 1) == target)
+        set(home, both(masks[copy], made));
+      else set(home, partly ? under(masks[copy], made, get(home)) : made);
     }
   }
 
@@ -262,10 +275,14 @@ class Regions : public Buffers {
   constexpr void lower_divergent(Id loop) {
     const Ids outer = masks;
     const bool ragged = varies(g.arg(loop));
-    // The state of lanes that have stopped stays as it was, their own flag included.
+    // A lane's flag starts off if the lane is not running, so after that the flag is all it takes.
+    const bool flagged = g.arity(loop) > 1 && varies(g.arg(loop, 1));
+    for (int copy = 0; copy < copies() && flagged; ++copy)
+      set(value(g.arg(loop, 1), copy), both(outer[copy], get(value(g.arg(loop, 1), copy))));
     const auto running = [&](Term i) {
       Ids lanes = outer;
-      for (int copy = 0; copy < copies(); ++copy) {
+ for (int copy = 0; copy < copies(); ++copy) {
+ if (flagged) lanes[copy] = none;
         if (ragged) lanes[copy] = both(lanes[copy], i < term(g.arg(loop), copy));
         if (g.arity(loop) > 1) lanes[copy] = both(lanes[copy], get(value(g.arg(loop, 1), copy)));
       }

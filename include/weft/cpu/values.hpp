@@ -157,6 +157,23 @@ class Values {
     b.close();
   }
 
+  /// An index as a variable part and a constant, so that neighbours share their address arithmetic.
+  struct Split {
+    Term rest;
+    Term constant;
+  };
+  constexpr Split split(Id x) {
+    const bool offset = b.op(x) == Op::Add && b.op(b.arg(x, 1)) == Op::Const;
+    return {{b, offset ? b.arg(x) : x}, {b, offset ? b.arg(x, 1) : b.index(0)}};
+  }
+  constexpr Id index_arithmetic(Op op, Id x, Id y) {
+    const Split s = split(x);
+    if (op == Op::Mul)
+      return b.op(y) == Op::Const ? s.rest * Term(b, y) + s.constant * Term(b, y) : binary(b, op, x, y);
+    const Split t = split(y);
+    return combine(op, s.rest, t.rest) + combine(op, s.constant, t.constant);
+  }
+
   constexpr Id whole(const Lifted& x) {
     if (x.narrow) return Term(b, x.narrow).to(Type::I64) + Term(b, x.base);
     return x.stride ? (iota() * Term(b, x.stride) + Term(b, x.base)).id : x.base;
@@ -226,14 +243,13 @@ class Values {
               ir::min(Term(b, y.base), Word{1} << 31).to(Type::U32)};
     if (op == Op::Add && (x.narrow || y.narrow))
       return plain_y || (!x.stride && !x.narrow)
-                 ? Lifted{binary(b, op, x.base, y.base), none, x.narrow + y.narrow}
+                 ? Lifted{index_arithmetic(op, x.base, y.base), none, x.narrow + y.narrow}
                  : Lifted{};
     if (x.narrow || y.narrow) return {};
     if (op == Op::Add || op == Op::Sub)
-      return {binary(b, op, x.base, y.base), combine(op, or_zero(x.stride), or_zero(y.stride))};
+      return {index_arithmetic(op, x.base, y.base), combine(op, or_zero(x.stride), or_zero(y.stride))};
     if (op == Op::Mul && !(x.stride && y.stride))
-      return {binary(b, op, x.base, y.base),
-              binary(b, op, x.stride + y.stride, x.stride ? y.base : x.base)};
+      return {index_arithmetic(op, x.base, y.base), binary(b, op, x.stride + y.stride, x.stride ? y.base : x.base)};
     return {};
   }
 

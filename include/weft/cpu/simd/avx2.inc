@@ -61,29 +61,6 @@ WEFT_INLINE void store_masked(T* to, Pack<T> x, Mask m) {
   }
 }
 
-template <class T, class I>
-WEFT_INLINE Pack<T> gather_wide(const T* base, Pack<I> at, Mask m) {
-  const auto* const floats = reinterpret_cast<const float*>(base);
-  const auto* const doubles = reinterpret_cast<const double*>(base);
-  if constexpr (sizeof(T) == 4 && sizeof(I) <= 4) {
-    WEFT_BY_PART(Pack<T>, _mm256_mask_i32gather_ps(__m256{}, floats, (__m256i)at.part[0],
-                                                   (__m256)m.lane, 4));
-  } else if constexpr (sizeof(I) <= 4) {
-    WEFT_BY_PART(Pack<T>,
-                 _mm256_mask_i32gather_pd(__m256d{}, doubles, (__m128i)half_of<k>(at.part[0]),
-                                          (__m256d)half_mask<k>(m), 8));
-  } else if constexpr (sizeof(T) == 8) {
-    WEFT_BY_PART(Pack<T>, _mm256_mask_i64gather_pd(__m256d{}, doubles, (__m256i)at.part[k],
-                                                   (__m256d)half_mask<k>(m), 8));
-  } else {
-    const __m128 low = _mm256_mask_i64gather_ps(__m128{}, floats, (__m256i)at.part[0],
-                                                (__m128)half_of<0>(m.lane), 4);
-    const __m128 high = _mm256_mask_i64gather_ps(__m128{}, floats, (__m256i)at.part[1],
-                                                 (__m128)half_of<1>(m.lane), 4);
-    WEFT_BY_PART(Pack<T>, joined(low, high));
-  }
-}
-
 /// For each mask, the lanes that it keeps, a byte each.
 struct KeptLanes {
   std::uint64_t of[256];

@@ -155,31 +155,6 @@ WEFT_INLINE void store_narrow(T* to, Pack<T> x) {
   store_masked(to, x, mask_of(every_lane));
 }
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wsign-conversion"
-template <class T, class I>
-WEFT_INLINE Pack<T> gather_wide(const T* base, Pack<I> at, Mask m) {
-  const __m512i zero = _mm512_setzero_si512();
-  if constexpr (sizeof(T) == 4 && sizeof(I) <= 4) {
-    WEFT_BY_PART(Pack<T>, _mm512_mask_i32gather_epi32(zero, m.bits, (__m512i)at.part[0], base, 4));
-  } else if constexpr (sizeof(I) <= 4) {
-    WEFT_BY_PART(Pack<T>, _mm512_mask_i32gather_epi64(zero, half_mask<k>(m),
-                                                      (__m256i)half_of<k>(at.part[0]), base, 8));
-  } else if constexpr (sizeof(T) == 8) {
-    WEFT_BY_PART(Pack<T>,
-                 _mm512_mask_i64gather_epi64(zero, half_mask<k>(m), (__m512i)at.part[k], base, 8));
-  } else {
-    using Half = Vector<T, 8>;
-    const __m256i none = _mm256_setzero_si256();
-    const auto low =
-        (Half)_mm512_mask_i64gather_epi32(none, half_mask<0>(m), (__m512i)at.part[0], base, 4);
-    const auto high =
-        (Half)_mm512_mask_i64gather_epi32(none, half_mask<1>(m), (__m512i)at.part[1], base, 4);
-    return {{joined(low, high)}};
-  }
-}
-#pragma GCC diagnostic pop
-
 // Compressing in a register and storing under a mask is far faster on AMD than compressing to
 // memory.
 template <class T>

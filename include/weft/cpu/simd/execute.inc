@@ -154,7 +154,7 @@ WEFT_INLINE void with_surroundings(const Surroundings& s, Word imm, R& r, A a) {
     run::raise(s.context.failures[low], s.context.call->site, s.scratch, high);
   else
     stage(pointer<A>(s.scratch[0]), pointer<A>(s.scratch[1]), s.scratch[2], s.scratch[3],
-          s.scratch[4], s.scratch[5], s.scratch[6]);
+          s.scratch[4], s.scratch[5], s.scratch[6], s.scratch[7]);
 }
 
 /// One instantiation serves every instruction of a form, in every program.
@@ -300,6 +300,7 @@ template <const Frozen<>& plan, Task task>
   constexpr int scratch_count = Code::listing.scratch;
   typename Code::Set variables;
   Word scratch[scratch_count + 1];
+  scratch[0] = 0;
   std::array<memory::Buffer, slot_count> slots;
   Code::template body<0>(variables, {frame, scratch, slots.data(), context});
 }

@@ -45,12 +45,25 @@ WEFT_INLINE void stream(T* to, Pack<T> x, bool bypass) {
   store(to, x, All{});
 }
 
-template <class T, class I, class M>
-WEFT_INLINE Pack<T> gather(const T* base, Pack<I> at, M m) {
-#if WEFT_SIMD_LEVEL > 0
-  if constexpr (sizeof(T) >= 4) return gather_wide(base, at, pack_of(m));
-#endif
-  return lanewise::gather(base, spill(convert_in_range<std::int64_t>(at)), bits_of(m));
+template <class T, class I, int... L>
+WEFT_INLINE auto picked(const T* base, const I* at, std::integer_sequence<int, L...> /*lanes*/) {
+  return typename Pack<T>::Part{base[at[L]]...};
+}
+
+// Plain loads, which beat the gather instructions on AMD and on Intel's patched microcode.
+template <class T, class I>
+WEFT_INLINE Pack<T> gather(const T* base, Pack<I> at, All /*all*/) {
+  Spilled<I> cells = spill(at);
+  asm("" : "+m"(cells));  // Reading lanes back from memory beats picking them out of registers.
+  constexpr int n = Pack<T>::per_part;
+  WEFT_BY_PART(Pack<T>, picked(base, cells.lane + k * n, std::make_integer_sequence<int, n>{}));
+}
+
+// Idle lanes read what a running one does.
+template <class T, class I>
+WEFT_INLINE Pack<T> gather(const T* base, Pack<I> at, Mask m) {
+  if (!any(m)) return {};
+  return gather(base, blend(m, at, splat(lane_of(at, __builtin_ctz(bits_of(m))))), All{});
 }
 
 /// A gather whose indices are consecutive except near an edge, as clamped or wrapped ones are.
@@ -62,8 +75,14 @@ WEFT_INLINE Pack<T> gather_near(const T* base, Pack<I> at, M m) {
   return gather(base, at, m);
 }
 
-WEFT_INLINE Pack<std::int64_t> steps_of(std::int64_t stride) {
-  return apply<Op::Mul>(iota<std::int64_t>(), splat(stride));
+template <class T>
+[[gnu::noinline]] Pack<T> load_apart(const T* from, std::int64_t stride, unsigned active) {
+  return gather(from, apply<Op::Mul>(iota<std::int64_t>(), splat(stride)), mask_of(active));
+}
+
+template <class T, int First, int... L>
+WEFT_INLINE auto spaced(const T* from, std::int64_t stride, std::integer_sequence<int, L...> /*lanes*/) {
+  return typename Pack<T>::Part{from[(First + L) * stride]...};
 }
 
 // Interleaved fields: loads all of them, up to the last lane's, and keeps the first.
@@ -92,12 +111,13 @@ WEFT_INLINE Pack<T> load_strided(const T* from, std::int64_t stride, M m) {
     return shuffle<Pattern::Reverse>(backwards, backwards);
   } else if constexpr (Known >= 2 && Known <= 4 && whole && sizeof(T) <= 4) {
     return load_interleaved<Known>(from, std::make_integer_sequence<int, lanes>{});
-  } else if constexpr (Known != 0) {
-    return gather(from, apply<Op::Mul>(iota<std::int32_t>(), splat(std::int32_t{Known})), m);
+  } else if constexpr (whole) {
+    constexpr int n = Pack<T>::per_part;
+    if (Known == 0 && stride == 1) return load(from, m);
+    WEFT_BY_PART(Pack<T>, spaced<T, k * n>(from, stride, std::make_integer_sequence<int, n>{}));
   } else {
-    if (stride == 1) [[likely]]
-      return load(from, m);
-    return gather(from, steps_of(stride), m);
+    if (Known == 0 && stride == 1) [[likely]] return load(from, m);
+    return load_apart(from, stride, bits_of(m));
   }
 }
 
@@ -106,7 +126,7 @@ template <Op op, class T, class X, class I, class M>
 WEFT_INLINE void scatter(T* base, X values, Pack<I> at, M m) {
   Spilled<I> cells = spill(at);
   Spilled<T> spilled;
-  // Reading lanes back from memory is faster than picking them out of registers.
+  
   asm("" : "+m"(cells));
   if constexpr (!Scalar<X>) {
     spilled = spill(values);
@@ -170,12 +190,13 @@ WEFT_INLINE Mask first_lanes(std::int64_t count) {
 }
 
 /// Copies `steps` rows of `count` elements into a panel whose rows are `width` long, so that a loop
-/// which reads them many times finds them together and in order. T is an unsigned integer.
+/// which reads them many times finds them together and in order. T is an unsigned integer. The
+/// next panel will probably start `next` elements on.
 template <class T>
 [[gnu::noinline]] void stage(T* panel, const T* from, std::int64_t lane_stride,
                              std::int64_t step_stride, std::int64_t count, std::int64_t width,
-                             std::int64_t steps) {
-  if (step_stride != 1 || lane_stride == 1) {
+                             std::int64_t steps, std::int64_t next) {
+ if (step_stride != 1 || lane_stride == 1) {
     for (std::int64_t step = 0; step < steps; ++step)
       for (std::int64_t lane = 0; lane < width; lane += lanes)
         store(panel + step * width + lane,
@@ -192,6 +213,8 @@ template <class T>
       for (int k = 0; k < lanes; ++k)
         square[k] =
             lane + k < count ? load(from + (lane + k) * lane_stride + step, wanted) : Pack<T>{};
+      for (int k = 0; k < lanes; ++k)
+        __builtin_prefetch(reinterpret_cast<const T*>(reinterpret_cast<Word>(from + step) + ((lane + k) * lane_stride + next) * Word{sizeof(T)}), 0, 2);
       transpose(square);
     // The panel has room for a whole last square.
 #pragma GCC unroll 16

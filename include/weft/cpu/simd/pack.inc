@@ -96,14 +96,6 @@ WEFT_INLINE auto compare_vectors(V a, V b) {
 namespace lanewise {
 
 template <class T>
-[[gnu::noinline]] Pack<T> gather(const T* base, Spilled<std::int64_t> indices, unsigned active) {
-  Spilled<T> x{};
-  for (int l = 0; l < lanes; ++l)
-    if (active >> l & 1) x.lane[l] = base[indices.lane[l]];
-  return unspill(x);
-}
-
-template <class T>
 [[gnu::noinline]] Pack<T> load(const T* from, unsigned active) {
   Spilled<T> x{};
   for (int l = 0; l < lanes; ++l)
