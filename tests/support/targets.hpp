@@ -6,7 +6,8 @@
 #include <vector>
 #include <weft/weft.hpp>
 
-#if __has_include(<weft/gpu.hpp>)
+// The build defines this. Without it, a test file compiles alone and runs on the CPU.
+#ifdef WEFT_TEST_GPUS
 #include <weft/gpu.hpp>
 #endif
 
@@ -39,23 +40,8 @@ inline const std::vector<Named<weft::Cpu>>& cpus() {
   return present;
 }
 
-#if __has_include(<weft/gpu.hpp>)
-inline const std::vector<Named<weft::Gpu>>& gpus() {
-  static const auto present = [] {
-    std::vector<Named<weft::Gpu>> found;
-    const auto look_for = [&](const std::string& name, auto open) {
-      try {
-        found.push_back({name, open()});
-      } catch (const weft::DeviceError& error) {
-        report_skipped(name, error.what());
-      }
-    };
-    look_for("CUDA", [] { return weft::Gpu::cuda(); });
-    look_for("OpenCL", [] { return weft::Gpu::opencl(); });
-    return found;
-  }();
-  return present;
-}
+#ifdef WEFT_TEST_GPUS
+const std::vector<Named<weft::Gpu>>& gpus();
 #endif
 
 void on_each(const auto& targets, auto& body) {
@@ -70,7 +56,7 @@ void on_cpu_targets(auto body) { on_each(cpus(), body); }
 // Every target but the reference interpreter, which is too slow for large inputs.
 void on_compiled_targets(auto body) {
   on_each(cpus(), body);
-#if __has_include(<weft/gpu.hpp>)
+#ifdef WEFT_TEST_GPUS
   on_each(gpus(), body);
 #endif
 }

@@ -27,8 +27,17 @@ using ProgramOf = run::Program<Source<Tree>>;
 /// Where a program runs unless told, and where its arrays end up, by the traits of its data.
 /// <weft/gpu.hpp> has the case of device data.
 template <bool OnDevice>
-struct Home : OnHost {
+struct Home {
+  template <int Results>
+  using Kept = OnHost;
+
   static constexpr Cpu target(const auto&... /*data*/) { return par; }
+
+  /// The target that the user named, made ready for this data.
+  template <class Target>
+  static constexpr const Target& reaching(const Target& target, const auto&... /*data*/) {
+    return target;
+  }
 };
 
 template <int Traits>
@@ -38,23 +47,27 @@ template <class Tree>
 constexpr bool can_run() {
   static_assert(!(Tree::traits & holds::values) && !Tree::template is_open<>,
                 "weft: a symbolic value cannot be evaluated; return it from the function instead");
-  if constexpr ((Tree::traits & holds::values) || Tree::template is_open<>) return false;
-  else return ProgramOf<Tree>::template compiles<>;
+  if constexpr ((Tree::traits & holds::values) || Tree::template is_open<>)
+    return false;
+  else
+    return ProgramOf<Tree>::template compiles<>;
 }
 
 inline namespace WEFT_BUILT_FOR {
 
 template <class Target, class Tree>
-auto evaluate(const Target& target, const Tree& whole, Site site) {
+auto evaluate(const Target& named, const Tree& whole, Site site) {
   using Form = Strong<typename Tree::Form>;
+  const Target& target = HomeOf<Tree::traits>::reaching(named, whole);
+  typename HomeOf<Tree::traits>::template Kept<leaf_count<Form>> kept;
   Word frame[Tree::words + 1];
   run::Result results[leaf_count<Form> + 1];
   if constexpr (can_run<Tree>()) {
     whole.pack(frame);
-    target.template run<ProgramOf<Tree>>({frame, results, site, (Tree::traits & holds::device_data) != 0});
+    target.template run<ProgramOf<Tree>>({frame, results, site, kept.room(results)});
   }
   run::Result* next = results;
-  return take_result<Form, HomeOf<Tree::traits>>(next, target);
+  return take_result<Form>(next, kept, target);
 }
 
 template <class Program, std::size_t... K>
@@ -62,11 +75,15 @@ WEFT_INLINE void choose_routes(const run::Call& call, std::index_sequence<K...> 
   constexpr const auto& plan = Program::template after<passes::pass_count>;
   constexpr Word overwrites[] = {plan.nodes[plan.graph().arg(ir::root, K)].imm...};
   constexpr auto arguments = run::arguments_of<plan>;
-  ((call.results[K].destination ? run::choose_route(call, K, sizeof...(K), arguments, overwrites[K]) : void()), ...);
+  ((call.results[K].destination ? run::choose_route(call, K, sizeof...(K), arguments, overwrites[K])
+                                : void()),
+   ...);
 }
 
 template <class Target, class Destination, class Tree>
-void evaluate_into(const Target& target, const Destination& dest, const Tree& whole, Site site) {
+void evaluate_into(const Target& named, const Destination& dest, const Tree& whole, Site site) {
+  using Space = HomeOf<Tree::traits | Destination::traits>;
+  const Target& target = Space::reaching(named, whole, dest);
   using Wanted = typename Destination::Form;
   using Given = Strong<typename Tree::Form>;
   static_assert(leaf_count<Wanted> == leaf_count<Given> && same_ranks<Wanted, Given>,
@@ -77,6 +94,8 @@ void evaluate_into(const Target& target, const Destination& dest, const Tree& wh
     return;
   } else if constexpr (!same_leaf_types<Wanted, Given>()) {
     evaluate_into(target, dest, tree<Convert, Wanted>(whole), site);
+  } else if constexpr (requires { Space::copy(target, dest, whole, site); }) {
+    Space::copy(target, dest, whole, site);
   } else if constexpr (can_run<Tree>()) {
     constexpr int count = leaf_count<Given>;
     Word frame[Tree::words + 1];
@@ -86,7 +105,7 @@ void evaluate_into(const Target& target, const Destination& dest, const Tree& wh
     DestinationSlot* slot = slots;
     run::Result* next = results;
     dest.aim(slot, next);
-    const run::Call call{frame, results, site, false};
+    const run::Call call{frame, results, site};
     choose_routes<ProgramOf<Tree>>(call, std::make_index_sequence<count>{});
     target.template run<ProgramOf<Tree>>(call);
     bool pending = false;
@@ -98,8 +117,10 @@ void evaluate_into(const Target& target, const Destination& dest, const Tree& wh
 
 template <class Tree>
 Plan plan_of() {
-  if constexpr (can_run<Tree>()) return Plan(ProgramOf<Tree>::template graph<>.graph());
-  else return Plan({});
+  if constexpr (can_run<Tree>())
+    return Plan(ProgramOf<Tree>::template graph<>.graph());
+  else
+    return Plan({});
 }
 
 }  // namespace WEFT_BUILT_FOR
@@ -117,10 +138,13 @@ template <class D, class X>
 auto assigned(const D& dest, X&& x) {
   constexpr int rank = rank_of<typename D::Form>;
   if constexpr (rank > 0 && rank_v<X> == 0 && requires { dest.elements; })
-    return std::apply([&](auto... extents) {
-      return tree<Fill, Stacked<FormOf<X>, rank>>(node(std::forward<X>(x)), node(extents)...);
-    }, dest.elements.lmad().extents);
-  else return node<Passing::AsArgument>(std::forward<X>(x));
+    return std::apply(
+        [&](auto... extents) {
+          return tree<Fill, Stacked<FormOf<X>, rank>>(node(std::forward<X>(x)), node(extents)...);
+        },
+        dest.elements.lmad().extents);
+  else
+    return node<Passing::AsArgument>(std::forward<X>(x));
 }
 
 }  // namespace detail
@@ -148,7 +172,8 @@ template <class D, Operand X>
 void assign(D&& dest, X&& x, Site site = Site::here()) {
   const auto to = detail::destination(WEFT_FORWARD(dest));
   const auto whole = detail::assigned(to, WEFT_FORWARD(x));
-  detail::evaluate_into(detail::HomeOf<whole.traits | to.traits>::target(whole, to), to, whole, site);
+  detail::evaluate_into(detail::HomeOf < whole.traits | to.traits > ::target(whole, to), to, whole,
+                        site);
 }
 
 /// What an expression becomes.

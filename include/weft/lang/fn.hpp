@@ -13,7 +13,8 @@ struct Invoke {
 template <class F, class... Nodes>
 constexpr auto invocation(Nodes... arguments) {
   using Body = ClosedLambda<F, Strong<typename Nodes::Form>...>;
-  return tree<Invoke, Strong<Returned<F, typename Nodes::Form...>>>(Body{}, std::move(arguments)...);
+  return tree<Invoke, Strong<Returned<F, typename Nodes::Form...>>>(Body{},
+                                                                    std::move(arguments)...);
 }
 
 /// Symbolic, or an expression: not yet data.
@@ -50,7 +51,9 @@ class Into {
   template <Operand... X>
   void operator()(X&&... arguments) const {
     const auto whole = detail::applied<F>(WEFT_FORWARD(arguments)...);
-    detail::evaluate_into(detail::HomeOf<whole.traits | Destination::traits>::target(whole, dest_), dest_, whole, site_);
+    detail::evaluate_into(
+        detail::HomeOf < whole.traits | Destination::traits > ::target(whole, dest_), dest_, whole,
+        site_);
   }
 
  private:
@@ -89,8 +92,11 @@ class Fn {
   template <class... D>
   [[nodiscard]] auto into(D&&... dests) const {
     const auto dest = [&] {
-      if constexpr (sizeof...(D) == 1) return detail::destination(WEFT_FORWARD(dests)...);
-      else return detail::Destinations<decltype(detail::destination(WEFT_FORWARD(dests)))...>{{detail::destination(WEFT_FORWARD(dests))...}};
+      if constexpr (sizeof...(D) == 1)
+        return detail::destination(WEFT_FORWARD(dests)...);
+      else
+        return detail::Destinations<decltype(detail::destination(WEFT_FORWARD(dests)))...>{
+            {detail::destination(WEFT_FORWARD(dests))...}};
     }();
     return Into<F, std::remove_const_t<decltype(dest)>>(dest, site_);
   }

@@ -7,7 +7,8 @@ namespace weft::detail {
 
 /// Keeps no more than a few times the memory that the elements need: a filter reserves for all.
 inline memory::Buffer fitted(memory::Buffer buffer, std::size_t bytes) {
-  if (buffer.capacity() < memory::Pool::least_bytes || buffer.capacity() / 8 <= bytes) return buffer;
+  if (buffer.capacity() < memory::Pool::least_bytes || buffer.capacity() / 8 <= bytes)
+    return buffer;
   memory::Buffer exact(bytes);
   if (bytes > 0) std::memcpy(exact.data(), buffer.data(), bytes);
   return exact;
@@ -23,7 +24,9 @@ Array<T, Rank> take_array(run::Result*& next, bool threaded) {
   } else {
     auto structs = Array<T, Rank>::uninitialised(extents);
     // Fields that were not adapted, and padding, must not show what the memory held before.
-    if (!structs.empty()) std::memset(static_cast<void*>(structs.data()), 0, static_cast<std::size_t>(structs.size()) * sizeof(T));
+    if (!structs.empty())
+      std::memset(static_cast<void*>(structs.data()), 0,
+                  static_cast<std::size_t>(structs.size()) * sizeof(T));
     for_each_scalar_view(structs.all(), [&](const auto& part) {
       const memory::Strided dest = memory::erase(part);
       const memory::RowMajor source(next++->buffer.data(), dest.element_bytes, Rank, dest.extents);
@@ -35,6 +38,8 @@ Array<T, Rank> take_array(run::Result*& next, bool threaded) {
 
 /// Array results in host memory.
 struct OnHost {
+  static constexpr gpu::DeviceBuffer* room(const run::Result* /*results*/) { return nullptr; }
+
   template <class T, int Rank, class Target>
   static Array<T, Rank> take(run::Result*& next, const Target& target) {
     return take_array<T, Rank>(next, target.threaded());
@@ -42,18 +47,20 @@ struct OnHost {
 };
 
 template <class Form, class Space, class Target>
-WEFT_INLINE auto take_result(run::Result*& next, const Target& target) {
-  static_assert(!is_segments<Form>, "weft: segments cannot be a result; map over them, or return the offsets");
+WEFT_INLINE auto take_result(run::Result*& next, Space& space, const Target& target) {
+  static_assert(!is_segments<Form>,
+                "weft: segments cannot be a result; map over them, or return the offsets");
   if constexpr (is_tuple<Form>) {
     return [&]<class... F>(As<std::tuple<F...>>) {
-      return std::tuple<decltype(take_result<F, Space>(next, target))...>{take_result<F, Space>(next, target)...};
+      return std::tuple<decltype(take_result<F>(next, space, target))...>{
+          take_result<F>(next, space, target)...};
     }(As<Form>{});
   } else if constexpr (rank_of<Form> == 0) {
     ElementOf<Form> element{};
     for_each_scalar(element, [&]<class S>(S& x) { x = ir::from_word<S>(next++->shape[0]); });
     return element;
   } else {
-    return Space::template take<ElementOf<Form>, rank_of<Form>>(next, target);
+    return space.template take<ElementOf<Form>, rank_of<Form>>(next, target);
   }
 }
 
@@ -65,7 +72,8 @@ struct DestinationSlot {
   memory::Strided array;
 
   template <int Rank>
-  WEFT_INLINE void set(const void* data, int element_bytes, const Lmad<Rank>& lmad, run::Result& result) {
+  WEFT_INLINE void set(const void* data, int element_bytes, const Lmad<Rank>& lmad,
+                       run::Result& result) {
     Word* out = words;
     pack_array(out, data, lmad);
     array = run::array_at(words, element_bytes, Rank);
@@ -73,8 +81,11 @@ struct DestinationSlot {
   }
 };
 
+template <class Elements>
+struct ArrayDestination;
+
 template <class T, int Rank>
-struct ArrayDestination {
+struct ArrayDestination<View<T, Rank>> {
   static_assert(!std::is_const_v<T>, "weft: the destination is const");
   using Form = Symbolic<T, Rank>;
   static constexpr int traits = 0;
@@ -117,11 +128,6 @@ struct Destinations {
   }
 };
 
-template <class T, int Rank>
-ArrayDestination<T, Rank> destination_for(View<T, Rank> elements) {
-  return {elements};
-}
-
 template <class X>
 auto destination(X&& x) {
   using Plain = std::remove_cvref_t<X>;
@@ -129,12 +135,17 @@ auto destination(X&& x) {
     static_assert(std::is_same_v<X, Plain&>, "weft: a scalar destination must be a variable");
     return ScalarDestination<Plain>{&x};
   } else if constexpr (is_tuple<Plain>) {
-    return std::apply([]<class... P>(P&&... part) {
-      return Destinations<decltype(destination(std::forward<P>(part)))...>{{destination(std::forward<P>(part))...}};
-    }, std::forward<X>(x));
+    return std::apply(
+        []<class... P>(P&&... part) {
+          return Destinations<decltype(destination(std::forward<P>(part)))...>{
+              {destination(std::forward<P>(part))...}};
+        },
+        std::forward<X>(x));
   } else {
-    static_assert(requires { view(x); }, "weft: a destination must be an Array, a View, a contiguous range or a variable");
-    return destination_for(view(std::forward<X>(x)));
+    static_assert(
+        requires { view(x); },
+        "weft: a destination must be an Array, a View, a contiguous range or a variable");
+    return ArrayDestination<decltype(view(std::forward<X>(x)))>{view(std::forward<X>(x))};
   }
 }
 

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <weft/gpu/analysis/access.hpp>
+
+namespace weft::gpu {
+
+/// How the Updates of a kernel reach an accumulator.
+enum class Route {
+  Atomic,  ///< At once, or through bins in shared memory.
+  Copies,  ///< Each team has a copy of its own, and these are then combined in a fixed order.
+  Logged,  ///< Into a log, which is then applied as if in order.
+};
+
+struct Accumulator {
+  Id update;  ///< The first of its Updates. They all have one operator and the same buffers.
+  Route route;
+};
+
+/// What holds for a For that may become a kernel, whatever its sizes.
+struct Nest {
+  Id loop;
+  ir::Ids perfect;  ///< The loop, then those inside it that can be flattened with it.
+  ir::Ids folds;
+  ir::Ids reads;  ///< Buffers that outlive the loop, as do `writes`.
+  ir::Ids writes;
+  std::vector<Accumulator> accumulators;
+  bool scans = false;
+  bool fallible;
+  bool launchable;  ///< If not, the host must take its iterations in turn.
+
+  Nest(const Facts& facts, Id outermost)
+      : loop(outermost),
+        perfect{outermost},
+        folds(folds_of(facts.g, loop)),
+        scans(ir::scans(facts.g, loop)),
+        fallible(facts.fallible(loop)),
+        launchable(!facts.g.has(loop, ir::flag::serial)) {
+    const Graph& g = facts.g;
+    reaches(g, loop, [&](Id id) {
+      if (g.op(id) == Op::Load && g.arg(id) < loop) reads.push_new(g.arg(id));
+      for (const Id buffer : written_by(g, id))
+        if (g.within(id, loop) && buffer < loop) writes.push_new(buffer);
+      if (g.within(id, loop) && updates_outside(g, loop, id)) add_update(g, id);
+      return false;
+    });
+    if (!uses(Route::Copies))
+      while (const Id inner = only_loop(g, perfect.back())) perfect.push(inner);
+  }
+
+  bool uses(Route route) const {
+    return std::any_of(accumulators.begin(), accumulators.end(),
+                       [&](const Accumulator& each) { return each.route == route; });
+  }
+
+  /// The position in `accumulators` of the one that an Update goes to, or -1.
+  int accumulator_of(const Graph& g, Id update) const {
+    for (int k = 0; k < std::ssize(accumulators); ++k)
+      if (g.arg(accumulators[k].update, 2) == g.arg(update, 2)) return k;
+    return -1;
+  }
+
+  /// The first step in the body of `inner` that is more than arithmetic and reading.
+  static Id first_effort(const Graph& g, Id inner) {
+    for (Id child = g[inner].child; child; child = g[child].next)
+      for (Id id = child; id < g[child].end; ++id)
+        if (ir::is_loop(g.op(id)) || g.op(id) == Op::Alloc || !written_by(g, id).empty())
+          return child;
+    return ir::none;
+  }
+
+  /// The lengths of the inner loops that differ from row to row and are known before the row's
+  /// first effort, so that a long row can be left to a larger team.
+  ir::Ids row_lengths(const Graph& g, Id inner) const {
+    ir::Ids lengths;
+    if (!folds.empty() || !folds_of(g, inner).empty() || uses(Route::Copies) || uses(Route::Logged))
+      return lengths;
+    const Id effort = first_effort(g, inner);
+    for (Id id = inner + 1; id < g[inner].end; ++id)
+      if (g.op(id) == Op::For && g.within(g.arg(id), loop) && g.arg(id) < effort)
+        lengths.push_new(g.arg(id));
+    return lengths;
+  }
+
+ private:
+  void add_update(const Graph& g, Id update) {
+    Route route = is_atomic(g, update) ? Route::Atomic : Route::Logged;
+    if (route == Route::Atomic && repeats_float_cells(g, loop, update))
+      route = ir::is_monoid_operator(g, g.arg(update)) && !scans ? Route::Copies : Route::Logged;
+    if (const int known = accumulator_of(g, update); known < 0)
+      accumulators.push_back({update, route});
+    else
+      accumulators[known].route = std::max(accumulators[known].route, route);
+    // A log needs a bound on the entries of one iteration.
+    for (Id outer = update;
+         route == Route::Logged && (outer = ir::enclosing_loop(g, outer)) != loop;)
+      launchable &= g.arity(outer) == 1 && g.arg(outer) < loop;
+  }
+
+  // The For that ends a region, perhaps under a condition, if every iteration of it can afford to
+  // repeat what comes before.
+  Id only_loop(const Graph& g, Id region) const {
+    const Id last = first_effort(g, region);
+    if (!last || g[last].next) return ir::none;
+    for (Id id = region + 1; id < last; ++id)
+      if (g.op(id) == Op::Fold || g.op(id) == Op::Assert) return ir::none;
+    if (g.op(last) == Op::When) return only_loop(g, last);
+    const bool regular =
+        g.op(last) == Op::For && g.arg(last) < loop && !g.has(last, ir::flag::serial);
+    return regular && folds_of(g, last).empty() ? last : ir::none;
+  }
+};
+
+}  // namespace weft::gpu

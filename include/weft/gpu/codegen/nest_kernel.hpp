@@ -1,0 +1,224 @@
+#pragma once
+
+#include <compare>
+#include <weft/gpu/codegen/atomics.hpp>
+
+namespace weft::gpu {
+
+/// One way to run a nest. The sizes of a call choose it, and each one that is chosen is compiled.
+struct Variant {
+  Id loop;
+  int block;
+  int depth = 1;  ///< How many perfectly nested loops become one.
+  bool together =
+      false;      ///< A block, not a thread, takes each iteration, and shares its inner loops.
+  int items = 1;  ///< For a thread in one tile.
+  int inner_items = 1;  ///< The same, in the inner loops that a block shares.
+  int bins = 0;         ///< The room in shared memory for each accumulator in `binned`.
+  unsigned binned = 0;
+  bool aliased = false;  ///< A buffer that it writes is also one that it reads.
+  bool defers = false;   ///< It lists the rows that are too long for it.
+  bool listed = false;   ///< It runs the rows that another listed.
+
+  auto operator<=>(const Variant&) const = default;
+};
+
+/// Writes the kernel for a For and all that it holds. The iterations are cut into chunks, and a
+/// block sweeps one chunk at a time.
+class NestKernel final : Atomics {
+ public:
+  static Kernel write(const Facts& facts, const Nest& nest, const Variant& variant) {
+    return NestKernel(facts, nest, variant).whole();
+  }
+
+ private:
+  NestKernel(const Facts& plan_facts, const Nest& nest, const Variant& variant)
+      : Atomics(plan_facts, nest.fallible),
+        nest_(nest),
+        variant_(variant),
+        flattened_(nest.perfect.slice(0, variant.depth)) {}
+
+  Kernel whole() {
+    line("const i64 to_run = $0;", {unless_failed(parameter({Parameter::Chunks}))});
+    for (int k = 0; k < std::ssize(nest_.accumulators); ++k) open_accumulator(k);
+    if (nest_.scans) {
+      line("for (;;) {");
+      line("const i64 chunk = $0;\nif (chunk >= to_run) break;",
+           {broadcast(board_add(board::tickets, 1))});
+    } else {
+      line("for (i64 chunk = GROUP; chunk < to_run; chunk += GROUPS) {");
+    }
+    line(R"(const i64 begin = chunk * $0;
+            const i64 end = $1 - begin < $0 ? $1 : begin + $0;)",
+         {parameter({Parameter::ChunkSize}), parameter({Parameter::Count})});
+    sweep({nest_.loop, "begin", "end", variant_.items, variant_.together, true});
+    const std::vector<std::pair<Id, int>> reductions = deliver_chunk();
+    line("}");
+    for (int k = 0; k < std::ssize(nest_.accumulators); ++k)
+      if (is_binned(k)) close_bins(nest_.accumulators[k].update);
+    if (!reductions.empty()) finish_reductions(reductions);
+    return finish(variant_.block, record_words);
+  }
+
+  // Totals
+
+  // Gives each reduction with the place of its partial results.
+  std::vector<std::pair<Id, int>> deliver_chunk() {
+    std::vector<std::pair<Id, int>> reductions;
+    for (const Id fold : nest_.folds) {
+      if (facts[fold].scanned) {
+        line("if (LANE == 0 && chunk == to_run - 1) {");
+        store_totals(fold, foldings[fold].running);
+      } else {
+        reductions.emplace_back(fold, reserve_record(g.arg(fold)));
+        line("if (LANE == 0) {");
+        publish(g.arg(fold), "chunk", reductions.back().second, foldings[fold].running);
+      }
+      line("}");
+    }
+    return reductions;
+  }
+
+  // The block that finishes last folds all the chunks' results.
+  void finish_reductions(const std::vector<std::pair<Id, int>>& reductions) {
+    line("const i64 to_fold = $0 == GROUPS - 1 ? to_run : 0;",
+         {broadcast(board_add(board::finished, 1))});
+    for (const auto& [fold, position] : reductions) {
+      const Fields total = gather_records(g.arg(fold), position, "to_fold");
+      line("if (LANE == 0 && to_fold > 0) {");
+      apply(g.arg(fold), total, start_values(fold), total);
+      store_totals(fold, total);
+      line("}");
+    }
+  }
+
+  void store_totals(Id fold, const Fields& total) {
+    for (const Id id : totals_of(g, nest_.loop))
+      if (g.arg(id) == fold)
+        line("$0 = $1;", {status_word(facts[id].slot), to_word(g.type(id), total[g[id].imm])});
+  }
+
+  // Loops
+
+  void enter_iteration(const Text& position) override {
+    line(variant_.listed ? "const i64 iteration = $1[$0];" : "const i64 iteration = $0;",
+         {position, variant_.listed ? parameter({Parameter::Rows}) : ""});
+    Text rest = "iteration";
+    for (int k = variant_.depth - 1; k > 0; --k) {
+      const Text quotient = fresh("rest");
+      const Text extent = value(g.arg(flattened_[k]));
+      line("const i64 $0 = (i64)((u64)$1 / (u64)$2);", {quotient, rest, extent});
+      define(flattened_[k], fill("$0 - $1 * $2", {rest, quotient, extent}));
+      rest = quotient;
+    }
+    define(nest_.loop, rest);
+    for (const Accumulator& each : nest_.accumulators)
+      if (each.route == Route::Logged)
+        line("i64 entry_$0 = iteration * $1;",
+             {each.update, parameter({Parameter::Entries, each.update})});
+  }
+
+  void step(Id id) override {
+    const bool defers = variant_.defers && g[id].region == flattened_.back();
+    if (defers && id == Nest::first_effort(g, g[id].region)) defer_if_long();
+    statement(id);
+    if (defers && !g[id].next) line("}");
+  }
+
+  void defer_if_long() {
+    Text is_long;
+    for (const Id length : nest_.row_lengths(g, flattened_.back()))
+      is_long += fill("$0$1 > $2", {is_long.empty() ? "" : " || ", value(length),
+                                    parameter({Parameter::LongestRow})});
+    line(R"(if ($0) {
+              if ($1 && $2) $3[$4] = iteration;
+            } else {)",
+         {is_long, fallible ? "ok" : "true", in_step ? "LANE == 0" : "true",
+          parameter({Parameter::Deferred}), board_add(board::deferred, 1)});
+  }
+
+  void parallel_loop(Id loop) override {
+    if (flattened_.contains(loop))
+      for (Id id = g[loop].child; id; id = g[id].next) step(id);
+    else if (in_step && can_share(g, loop))
+      shared_loop(loop);
+    else
+      sequential_loop(loop);
+  }
+
+  void shared_loop(Id loop) {
+    const Text length = fresh("length");
+    const bool writes = reaches(g, loop, [&](Id id) { return !written_by(g, id).empty(); });
+    const bool simple = !ir::holds_loop(g, loop) && !ir::holds(g, loop, Op::Alloc);
+    line("const i64 $0 = $1;", {length, or_zero(value(g.arg(loop)))});
+    if (writes) line("BARRIER();");
+    sweep({loop, "0", length, simple ? variant_.inner_items : 1});
+    if (writes) line("BARRIER();");
+    for (const Id fold : folds_of(g, loop))
+      if (!facts[fold].scanned)
+        prepend(g.arg(fold), start_values(fold), foldings[fold].running, length + " == 0");
+    if (facts.fallible(loop)) agree();
+  }
+
+  // Memory
+
+  Text outer_buffer(Id id) override {
+    const bool written = nest_.writes.contains(id);
+    return parameter({Parameter::Buffer, id}, (written ? "" : "const ") + type_of(id),
+                     !variant_.aliased && !written);
+  }
+
+  bool is_binned(int accumulator) const {
+    return accumulator < 32 && (variant_.binned >> accumulator & 1) != 0;
+  }
+
+  void open_accumulator(int k) {
+    const auto [update, route] = nest_.accumulators[k];
+    if (is_binned(k)) open_bins(update, variant_.bins);
+    if (route != Route::Copies) return;
+    const Text type = type_of(g.arg(update, 2));
+    line(R"(GLOBAL $0* const copy_$1 = $2 + ($3) * $4;
+            for (i64 at = $5; at < $4; at += $6) copy_$1[at] = $7;
+            BARRIER();)",
+         {type, update, parameter({Parameter::Copies, update}, type),
+          variant_.together ? "GROUP" : "GROUP * BLOCK + LANE",
+          parameter({Parameter::Cells, update}), variant_.together ? "LANE" : "0",
+          variant_.together ? "BLOCK" : "1", neutral(g.arg(update))[0]});
+  }
+
+  void update(Id id) override {
+    const Id op = g.arg(id);
+    const Id target = g.arg(id, 2);
+    const Text offset = value(g.arg(id, 1));
+    const Fields x = written_values(id);
+    const int k = nest_.accumulator_of(g, id);
+    if (k < 0) {
+      if (in_step || owned_by_thread(target)) return update_in_place(id);
+      return atomic(op, space_of(target), cell(target, offset), x[0]);
+    }
+    const auto [first, route] = nest_.accumulators[k];
+    if (route == Route::Logged) return log(first, offset, x);
+    if (is_binned(k)) return atomic(op, "SHARED", bin(first, offset), x[0]);
+    if (route == Route::Atomic) return atomic(op, "GLOBAL", cell(target, offset), x[0]);
+    const Text own = fill("copy_$0[$1]", {first, offset});
+    if (variant_.together)
+      atomic(op, "GLOBAL", own, x[0]);
+    else
+      apply(op, {own}, {own}, x);
+  }
+
+  void log(Id first, const Text& offset, const Fields& x) {
+    for (int k = 0; k < g.fields(first); ++k)
+      line("$0[entry_$1] = $2;",
+           {parameter({Parameter::Log, first, 1 + k}, type_of(g.arg(first, 2 + k))), first, x[k]});
+    line("$0[entry_$1++] = $2;", {parameter({Parameter::Log, first}), first, offset});
+    // Clearing only the cells that are written keeps a small scatter into a large array cheap.
+    if (!g.arg(first)) line("$0[$1] = 0;", {parameter({Parameter::Winners, first}, "u64"), offset});
+  }
+
+  const Nest& nest_;
+  const Variant variant_;
+  const ir::Ids flattened_;
+};
+
+}  // namespace weft::gpu

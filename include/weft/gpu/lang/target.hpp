@@ -1,0 +1,67 @@
+#pragma once
+
+#include <weft/gpu/lang/program.hpp>
+#include <weft/gpu/runtime/engine.hpp>
+
+namespace weft {
+
+/// A GPU, as a target and as a place for arrays. It is a handle: copies are cheap, share their
+/// counts, and may be used from any number of threads.
+class Gpu {
+ public:
+  using Stats = gpu::Counts<std::int64_t>;
+  using Tuning = gpu::Tuning;
+  static constexpr bool is_target = true;
+
+  /// Each raises a DeviceError that says what is missing. OpenCL lists GPUs before other devices.
+  static Gpu cuda(int index = 0) { return Gpu({&gpu::Engine::open<gpu::CudaDriver>(index)}); }
+  static Gpu opencl(int index = 0) { return Gpu({&gpu::Engine::open<gpu::OpenClDriver>(index)}); }
+
+  const std::string& name() const { return queue_->properties().name; }
+
+  /// What has been done through this handle and its copies since it was made.
+  Stats stats() const {
+    const auto& counts = *queue_->counts;
+    return {counts.launches,  counts.compilations,   counts.uploads,
+            counts.downloads, counts.bytes_uploaded, counts.bytes_downloaded};
+  }
+
+  /// Waits for all the work on this handle's stream.
+  void synchronize() const { queue_->driver().synchronize(queue_->stream); }
+
+  /// The same GPU on the caller's `cudaStream_t` or `CUstream`.
+  [[nodiscard]] Gpu on(void* stream) const {
+    if (stream && !queue_->properties().has_streams)
+      throw DeviceError(name() +
+                        " was opened through OpenCL, which has no streams; use Gpu::cuda()");
+    gpu::Queue other = *queue_;
+    other.stream = stream;
+    return Gpu(std::move(other));
+  }
+
+  /// The same GPU with other numbers for its kernels.
+  [[nodiscard]] Gpu tuned(const Tuning& tuning) const {
+    tuning.validate();
+    gpu::Queue other = *queue_;
+    other.tuning = tuning;
+    return Gpu(std::move(other));
+  }
+
+  /// Gives the device memory that Weft keeps for reuse back to the driver.
+  void release_memory() const { queue_->device->pool.trim(0); }
+
+  // For Weft's own use.
+  explicit Gpu(gpu::Queue queue) : queue_(std::make_shared<const gpu::Queue>(std::move(queue))) {}
+  const gpu::Queue& queue() const { return *queue_; }
+  static constexpr bool threaded() { return true; }
+
+  template <class Program>
+  void run(const run::Call& call) const {
+    queue_->device->run(*queue_, gpu::Lowered<Program>::template program<false>(), call, false);
+  }
+
+ private:
+  std::shared_ptr<const gpu::Queue> queue_;
+};
+
+}  // namespace weft

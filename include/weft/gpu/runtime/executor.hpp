@@ -1,0 +1,258 @@
+#pragma once
+
+#include <weft/gpu/runtime/launch.hpp>
+#include <weft/gpu/runtime/placement.hpp>
+
+namespace weft::gpu {
+
+/// Runs a plan. The host walks its outer levels, doing the scalar work and the control flow itself,
+/// and each loop that it meets goes to a kernel, to compiled host code, or one level further down.
+class Executor {
+ public:
+  /// `rates` are as for a Placer.
+  static void run(const Queue& queue, Compiled& compiled, const Program& program,
+                  const run::Call& call, const Rates* rates) {
+    // Arguments never change, so a call whose kernels need more heap can simply start again.
+    for (Word least_heap = 0;;) {
+      try {
+        Executor executor(queue, compiled, program, call, rates);
+        executor.state_.least_heap = least_heap;
+        return executor.run_all();
+      } catch (const HeapExhausted& needed) {
+        least_heap =
+            3 * std::min(ir::largest_size,
+                         needed.bytes < 0 ? ir::largest_size : std::max(needed.bytes, least_heap));
+      }
+    }
+  }
+
+ private:
+  using Words = std::vector<Word>;
+
+  Executor(const Queue& queue, Compiled& compiled, const Program& program, const run::Call& call,
+           const Rates* rates)
+      : state_(queue, compiled.facts, program.failures, call.site),
+        g_(state_.g),
+        queue_(queue),
+        compiled_(compiled),
+        program_(program),
+        call_(call),
+        placer_(state_, compiled, call, rates) {}
+
+  void run_all() {
+    for (Id id = g_[ir::root].child; id; id = g_[id].next) {
+      if (g_.op(id) == Op::Const) state_.set(id, g_[id].imm);
+      if (g_.op(id) == Op::Input) state_.set(id, call_.frame[g_[id].imm]);
+      if (g_.op(id) == Op::Array) take_argument(id);
+    }
+    for (Id id = g_[ir::root].child; id; id = g_[id].next) {
+      execute(id);
+      if (ir::is_region(g_.op(id))) release_after(id);
+    }
+    const int results = g_.arity(ir::root);
+    for (int k = 0; k < results; ++k) describe(g_.arg(ir::root, k), call_.results[k]);
+    state_.settle();
+    for (int k = 0; k < results; ++k) run::check_destination(call_.results[k], call_.site);
+    for (int k = 0; k < results; ++k)
+      if (g_.rank(g_.arg(ir::root, k)) > 0)
+        deliver(g_.arg(ir::root, k), call_.results[k], call_.kept ? call_.kept + k : nullptr);
+  }
+
+  Word arg(Id id, int k = 0) { return state_.value(g_.arg(id, k)); }
+  Words values(const ir::Ids& ids) {
+    Words found;
+    for (const Id id : ids) found.push_back(state_.value(id));
+    return found;
+  }
+
+  void execute_body(Id region) {
+    for (Id id = g_[region].child; id; id = g_[id].next) execute(id);
+  }
+
+  void execute(Id id) {
+    const Op op = g_.op(id);
+    if (ir::is_scalar_op(op)) return state_.evaluate(id);
+    const auto field = static_cast<std::size_t>(g_[id].imm);
+    switch (op) {
+      case Op::For:
+      case Op::Loop: return run_loop(id);
+      case Op::When: return arg(id) ? execute_body(id) : void();
+      case Op::Fold: {
+        Folding& fold = foldings_[id];
+        fold.before = fold.running;
+        fold.running = apply(g_.arg(id), fold.before, values(g_.args(id, 1 + g_.fields(id))));
+        return;
+      }
+      case Op::Before: return state_.set(id, foldings_[g_.arg(id)].before[field]);
+      case Op::Running: return state_.set(id, foldings_[g_.arg(id)].running[field]);
+      case Op::Check:
+      case Op::Assert:
+        if (!arg(id)) state_.raise(id);
+        return op == Op::Check ? state_.set(id, arg(id, 1)) : void();
+      case Op::Alloc: return allocate(id);
+      case Op::Swap: return std::swap(state_.mirrors[g_.arg(id)], state_.mirrors[g_.arg(id, 1)]);
+      case Op::Load: return state_.set(id, load(g_.arg(id), arg(id, 1)));
+      case Op::Store: return store(g_.arg(id), arg(id, 1), arg(id, 2));
+      case Op::Update: return update(id);
+      case Op::Variable:
+      case Op::Get: return state_.set(id, arg(id));
+      case Op::Set: return state_.set(g_.arg(id), arg(id, 1));
+      default: return;
+    }
+  }
+
+  // Loops
+
+  void run_loop(Id loop) {
+    for (const HostStep& step : program_.host_steps)
+      if (step.step == loop && placer_.prefers_host(step))
+        return run_on_host(state_, step, call_.site);
+    if (g_.op(loop) == Op::Loop) return iterate(loop);
+    const Nest& nest = compiled_.nest(loop);
+    const Scheduler scheduler(state_, nest);
+    const std::optional<Schedule> schedule = scheduler.best();
+    if (!schedule) return iterate(loop);
+    for (const Word row : Launch(state_, compiled_, nest, scheduler).run(*schedule)) {
+      state_.set(loop, row);
+      execute_body(loop);
+    }
+  }
+
+  void iterate(Id loop) {
+    const Word n = arg(loop);
+    for (const Id fold : folds_of(g_, loop))
+      foldings_[fold].running = values(g_.args(fold, 1).slice(0, g_.fields(fold)));
+    for (Word i = 0; i < n && (g_.arity(loop) == 1 || arg(loop, 1)); ++i) {
+      state_.set(loop, i);
+      execute_body(loop);
+    }
+    for (const Id total : totals_of(g_, loop))
+      state_.set(total, foldings_[g_.arg(total)].running[g_[total].imm]);
+  }
+
+  Words apply(Id op, const Words& left, const Words& right) {
+    for (Id id = g_[op].child; id; id = g_[id].next)
+      if (const auto k = static_cast<std::size_t>(g_[id].imm); g_.op(id) == Op::Param)
+        state_.set(id, k < left.size() ? left[k] : right[k - left.size()]);
+    execute_body(op);
+    return values(g_.args(op));
+  }
+
+  // Memory
+
+  Word load(Id buffer, Word offset) {
+    return state_.for_host(buffer).load(queue_, g_.type(buffer), offset);
+  }
+  void store(Id buffer, Word offset, Word value) {
+    state_.mirrors[buffer].store(queue_, g_.type(buffer), offset, value);
+  }
+
+  void update(Id id) {
+    const ir::Ids buffers = written_by(g_, id);
+    Words next = values(g_.args(id, 2 + buffers.size()));
+    if (g_.arg(id)) {
+      Words old;
+      for (const Id buffer : buffers) old.push_back(load(buffer, arg(id, 1)));
+      next = apply(g_.arg(id), old, next);
+    }
+    for (int k = 0; k < buffers.size(); ++k) store(buffers[k], arg(id, 1), next[k]);
+  }
+
+  memory::Strided argument(Id array) const {
+    return run::array_at(call_.frame + g_[array].imm, ir::size_of(g_.type(array)), g_.rank(array));
+  }
+
+  // A host view with gaps is packed, and the plan is told its new strides, so the gaps do not
+  // travel.
+  void take_argument(Id array) {
+    const memory::Strided given = argument(array);
+    const bool on_device = g_.has(array, run::on_device);
+    Mirror& mirror = state_.mirrors[array] = {given, on_device ? Mirror::device : Mirror::host,
+                                              interleaving(g_, array)};
+    if (on_device || mirror.count() <= given.size()) return;
+    memory::Buffer elements(static_cast<std::size_t>(given.size() * given.element_bytes));
+    const memory::RowMajor packed(elements.data(), given.element_bytes, given.rank, given.extents);
+    memory::copy_disjoint(packed.array, given, true);
+    mirror = {packed.array, Mirror::host, 1};
+    mirror.adopt(std::move(elements));
+    for (int k = 0; k < given.rank; ++k) state_.set(g_.arg(array, k), packed.strides[k]);
+  }
+
+  void allocate(Id id) {
+    const Words shape = values(g_.shape(id));
+    state_.mirrors[id].reset(memory::checked_count(shape.data(), g_.rank(id)),
+                             ir::size_of(g_.type(id)));
+    if (g_[id].imm == 0) return;
+    run::Result& result = call_.results[g_[id].imm - 1];
+    std::copy(shape.begin(), shape.end(), result.shape);
+    run::check_destination(result, call_.site);
+    if (!result.destination || !result.direct) return;
+    bool overwrites = false;
+    for (Id array = g_[ir::root].child; array; array = g_[array].next)
+      overwrites |= g_.op(array) == Op::Array && may_overlap(argument(array), *result.destination);
+    if (overwrites && state_.facts.uses_heap) return;  // The call may have to start again.
+    if (overwrites && result.on_device) state_.overwrites.push(id);
+    state_.mirrors[id].borrow(result.on_device ? Mirror::device : Mirror::host,
+                              result.destination->data);
+  }
+
+  void release_after(Id step) {
+    for (Id id = g_[ir::root].child; id < step; id = g_[id].next)
+      if (is_buffer(g_.op(id)) && state_.facts[id].last_use == step) state_.mirrors[id] = {};
+    for (Id id = step; id < g_[step].end; ++id)
+      if (g_.op(id) == Op::Alloc) state_.mirrors[id] = {};
+  }
+
+  void describe(Id id, run::Result& result) {
+    if (g_.rank(id) == 0) result.shape[0] = state_.value(id);
+    for (int axis = 0; axis < g_.rank(id); ++axis)
+      result.shape[axis] = state_.value(g_.extent(id, axis));
+  }
+
+  void deliver(Id id, run::Result& result, DeviceBuffer* kept) {
+    Mirror& mirror = state_.mirrors[g_.arg(id)];
+    const Word count = memory::checked_count(result.shape, g_.rank(id));
+    mirror.truncate(count);
+    const bool to_device = result.destination ? result.on_device : kept != nullptr;
+    Mirror::Side side = to_device ? Mirror::device : Mirror::host;
+    if (result.destination) {
+      if (mirror.lacks(side)) side = to_device ? Mirror::host : Mirror::device;
+      const memory::RowMajor source(pointer_to(mirror.read(queue_, side)), ir::size_of(g_.type(id)),
+                                    g_.rank(id), result.shape);
+      copy(queue_, *result.destination, to_device, source.array, side == Mirror::device);
+      result.written = true;
+    } else {
+      mirror.read(queue_, side);
+      if (to_device)
+        *kept = fitted(mirror.take_device_memory(), mirror.bytes());
+      else
+        result.buffer = mirror.take_host_memory();
+    }
+  }
+
+  // A filter reserves room for all the elements, which a small result should not keep.
+  DeviceBuffer fitted(DeviceBuffer buffer, Word bytes) const {
+    if (buffer.capacity() / 8 <= std::max<Word>(bytes, 1 << 14)) return buffer;
+    DeviceBuffer exact = queue_.allocate(bytes);
+    if (bytes > 0)
+      queue_.driver().copy(queue_.stream, exact.address(), buffer.address(),
+                           static_cast<std::size_t>(bytes));
+    return exact;
+  }
+
+  struct Folding {
+    Words before;
+    Words running;
+  };
+
+  State state_;
+  const Graph& g_;
+  const Queue& queue_;
+  Compiled& compiled_;
+  const Program& program_;
+  const run::Call& call_;
+  const Placer placer_;
+  std::map<Id, Folding> foldings_;
+};
+
+}  // namespace weft::gpu

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <weft/gpu/runtime/launch.hpp>
+#include <weft/gpu/runtime/program.hpp>
+
+namespace weft::gpu {
+
+/// Decides which steps of a plan run as compiled code on the host.
+class Placer {
+ public:
+  /// With `rates`, every step goes where it should finish first. Without, only sequential ones
+  /// leave the device.
+  Placer(State& state, Compiled& compiled, const run::Call& call, const Rates* rates)
+      : state_(state),
+        g_(state.g),
+        tuning_(state.queue.tuning),
+        compiled_(compiled),
+        call_(call),
+        rates_(rates) {}
+
+  bool prefers_host(const HostStep& step) const {
+    const Id loop = step.step;
+    const Estimator estimator(state_, loop);
+    const double trips = estimator.trips(loop);
+    const bool brief =
+        g_.op(loop) == Op::Loop && g_.arity(loop) == 1 && trips <= tuning_.brief_loop;
+    // A few steps are not worth moving whole arrays for.
+    if (g_.op(loop) == Op::Loop && !ir::holds(g_, loop, Op::For)) return !brief;
+    if (!rates_ && (brief || sizes_change(loop))) return false;
+
+    const Rates& rates = rates_ ? *rates_ : tuning_.typical_rates;
+    const double work = trips * estimator.by_thread(loop).time;
+    const double on_host = work * rates.host_operation + transfers(step, Mirror::host, rates);
+    if (on_host < rates.launch) return true;
+    const auto threads = static_cast<double>(state_.queue.resident_threads());
+    double running = trips * estimator.by_host(loop) / tuning_.launch_cost * rates.launch;
+    if (g_.op(loop) == Op::Loop)
+      running += work * rates.device_operation;
+    else if (const auto schedule = Scheduler(state_, compiled_.nest(loop)).best())
+      running = rates.launch + std::max(work, schedule->time * threads) * rates.device_operation;
+    return on_host < running + transfers(step, Mirror::device, rates);
+  }
+
+ private:
+  // Bringing the step's buffers to one side, and from there those that are results.
+  double transfers(const HostStep& step, Mirror::Side side, const Rates& rates) const {
+    double seconds = 0;
+    for (const Id id : step.inputs) {
+      if (!is_buffer(g_.op(id))) continue;
+      const Mirror& mirror = state_.mirrors[id];
+      const double one = rates.launch + static_cast<double>(mirror.bytes()) * rates.byte;
+      if (mirror.lacks(side)) seconds += one;
+      for (int k = 0; k < g_.arity(ir::root); ++k) {
+        const Id result = g_.arg(ir::root, k);
+        const bool wanted_on_device =
+            call_.results[k].destination ? call_.results[k].on_device : call_.kept != nullptr;
+        if (g_.op(result) == Op::Result && g_.arg(result) == id &&
+            wanted_on_device != (side == Mirror::device))
+          seconds += one;
+      }
+    }
+    return seconds;
+  }
+
+  // Whether the length of a For in a loop follows the loop's state, as a search's frontier does.
+  bool sizes_change(Id loop) const {
+    std::vector<bool> follows(g_[loop].end);
+    for (Id id = loop + 1; id < g_[loop].end; ++id) {
+      follows[id] = g_.op(id) == Op::Get && g_.arg(id) < loop;
+      if (ir::is_scalar_op(g_.op(id)) || g_.op(id) == Op::Check)
+        for (const Id input : g_.args(id)) follows[id] = follows[id] || follows[input];
+      if (g_.op(id) == Op::For && follows[g_.arg(id)]) return true;
+    }
+    return false;
+  }
+
+  State& state_;
+  const Graph& g_;
+  const Tuning& tuning_;
+  Compiled& compiled_;
+  const run::Call& call_;
+  const Rates* rates_;
+};
+
+/// Brings a step's buffers to the host, runs it there, and takes what it gives.
+inline void run_on_host(State& state, const HostStep& step, Site site) {
+  const Graph& g = state.g;
+  state.settle();
+  std::vector<Word> frame;
+  for (const Id id : step.inputs) {
+    if (!is_buffer(g.op(id))) {
+      frame.push_back(state.value(id));
+      continue;
+    }
+    Mirror& mirror = state.mirrors[id];
+    const bool written =
+        reaches(g, step.step, [&](Id inner) { return written_by(g, inner).contains(id); });
+    const Address address =
+        written ? mirror.write(state.queue, Mirror::host) : mirror.read(state.queue, Mirror::host);
+    frame.insert(frame.end(),
+                 {static_cast<Word>(address), mirror.count() * interleaving(g, id), 1});
+  }
+  std::vector<run::Result> results(step.outputs.size());
+  step.run({frame.data(), results.data(), site});
+  for (std::size_t k = 0; k < results.size(); ++k) {
+    const Id id = step.outputs[k];
+    if (g.op(id) != Op::Alloc) {
+      state.set(id, results[k].shape[0]);
+      continue;
+    }
+    state.mirrors[id].reset(results[k].shape[0], ir::size_of(g.type(id)));
+    state.mirrors[id].adopt(std::move(results[k].buffer));
+  }
+}
+
+}  // namespace weft::gpu

@@ -1,0 +1,187 @@
+#pragma once
+
+#include <weft/gpu/codegen/nest_kernel.hpp>
+#include <weft/gpu/runtime/effort.hpp>
+
+namespace weft::gpu {
+
+/// A kernel, and how its iterations are spread over the device.
+struct Schedule {
+  Variant variant;
+  Word count;
+  Word chunk_size = 0;
+  Word blocks = 0;
+  Word heap_bytes = 0;
+  double time = 0;  ///< Estimated, as an Effort's is.
+
+  Word chunks() const { return divide_up(count, chunk_size); }
+  Word teams() const { return blocks * (variant.together ? 1 : variant.block); }
+};
+
+/// Chooses how a nest runs, from its sizes and nothing else, so that its bits repeat.
+class Scheduler {
+ public:
+  Scheduler(State& state, const Nest& nest)
+      : state_(state),
+        g_(state.g),
+        queue_(state.queue),
+        tuning_(queue_.tuning),
+        nest_(nest),
+        estimator_(state, nest.loop),
+        base_{nest.loop, queue_.block()},
+        count_(state.value(g_.arg(nest.loop))) {
+    flatten();
+    choose_bins();
+    if (!ir::holds_loop(g_, nest.loop) && !ir::holds(g_, nest.loop, Op::Alloc))
+      base_.items = items_for(nest.loop);
+    base_.defers = !nest.row_lengths(g_, innermost()).empty();
+  }
+
+  /// The quickest kernel, or none if the host should take the iterations in turn.
+  std::optional<Schedule> best() const {
+    if (count_ <= 0 || !nest_.launchable) return {};
+    Schedule chosen = spread(base_, count_);
+    if (base_.defers || chosen.time < tuning_.launch_cost || !ir::holds(g_, innermost(), Op::For))
+      return chosen;
+    if (!nest_.uses(Route::Logged))
+      for (const int block : {warp, queue_.block()})
+        if (const Schedule other = spread(by_block(block), count_); other.time < chosen.time)
+          chosen = other;
+    const double rows = estimator_.trips(nest_.loop);
+    if (rows * estimator_.by_host(nest_.loop) < chosen.time + tuning_.launch_cost) return {};
+    return chosen;
+  }
+
+  /// The kernel for `count` rows that smaller teams have deferred.
+  Schedule for_deferred(int block, Word count) const {
+    Variant variant = by_block(block);
+    variant.listed = true;
+    return spread(variant, count);
+  }
+
+  /// The most entries that one iteration makes in an accumulator's log.
+  Word entries(const Accumulator& accumulator) const {
+    Word total = 0;
+    for (Id id = innermost(); id < g_[innermost()].end; ++id) {
+      if (g_.op(id) != Op::Update || g_.arg(id, 2) != g_.arg(accumulator.update, 2)) continue;
+      std::vector<Word> extents;
+      for (Id loop = id; (loop = ir::enclosing_loop(g_, loop)) != innermost();)
+        extents.push_back(std::max<Word>(0, state_.value(g_.arg(loop))));
+      total += memory::checked_count(extents.data(), static_cast<int>(extents.size()));
+    }
+    return total;
+  }
+
+  Word cells(const Accumulator& accumulator) const {
+    return state_.mirrors[g_.arg(accumulator.update, 2)].count();
+  }
+
+ private:
+  Id innermost() const { return nest_.perfect[base_.depth - 1]; }
+
+  void flatten() {
+    base_.aliased = writes_over_argument();
+    for (; base_.depth < nest_.perfect.size(); ++base_.depth) {
+      const Id inner = nest_.perfect[base_.depth];
+      // A row's first reads are repeated for each of its cells, so they must not be written over.
+      for (Id id = innermost(); base_.aliased && id < inner; ++id)
+        if (g_.op(id) == Op::Load) return;
+      const Word extent = state_.value(g_.arg(inner));
+      if (extent <= 0 || count_ > ir::largest_size / extent) return;
+      count_ *= extent;
+    }
+  }
+
+  bool writes_over_argument() const {
+    return std::any_of(nest_.writes.begin(), nest_.writes.end(),
+                       [&](Id buffer) { return state_.overwrites.contains(buffer); });
+  }
+
+  void choose_bins() {
+    const Word room =
+        std::min<Word>(tuning_.histogram_bytes, queue_.properties().shared_bytes * 3 / 4);
+    Word bytes_per_bin = 0;
+    Word most_cells = 0;
+    for (int k = 0; k < std::min<Word>(32, std::ssize(nest_.accumulators)); ++k) {
+      const Accumulator& each = nest_.accumulators[k];
+      const Word bytes = bytes_per_bin + ir::size_of(g_.type(g_.arg(each.update, 2)));
+      const Word needed = std::max(most_cells, cells(each));
+      if (each.route != Route::Atomic || !ir::is_monoid_operator(g_, g_.arg(each.update)) ||
+          needed * bytes > room)
+        continue;
+      base_.binned |= 1U << k;
+      base_.bins = static_cast<int>(room / bytes);
+      bytes_per_bin = bytes;
+      most_cells = needed;
+    }
+  }
+
+  // Enough for 16-byte accesses; more if the block must stop to combine each tile.
+  int items_for(Id loop) const {
+    int narrowest = 4;
+    int ordered_bytes = 0;
+    for (Id id = g_[loop].child; id; id = g_[id].next) {
+      if (g_.op(id) == Op::Load) narrowest = std::min(narrowest, ir::size_of(g_.type(id)));
+      if (g_.op(id) == Op::Fold && (state_.facts[id].scanned || !ir::commutes(g_, g_.arg(id))))
+        for (const Id field : g_.args(g_.arg(id))) ordered_bytes += ir::size_of(g_.type(field));
+    }
+    if (ordered_bytes == 0) return 16 / narrowest;
+    return static_cast<int>(std::bit_floor(
+        static_cast<unsigned>(std::clamp(tuning_.scan_bytes / ordered_bytes, 4, 16))));
+  }
+
+  Variant by_block(int block) const {
+    Variant variant = base_;
+    variant.block = block;
+    variant.together = true;
+    variant.inner_items = block > warp ? 4 : 1;
+    return variant;
+  }
+
+  Schedule spread(const Variant& variant, Word count) const {
+    const Varying lanes(g_, innermost());
+    const Effort effort = variant.together ? estimator_.by_block(innermost(), variant.block)
+                                           : estimator_.by_thread(innermost(), &lanes);
+    const Word teams_in_block = variant.together ? 1 : variant.block;
+    double copied_cells = 0;
+    for (const Accumulator& each : nest_.accumulators)
+      if (each.route == Route::Copies) copied_cells += static_cast<double>(cells(each));
+
+    // Blocks that keep something of their own are worth having only while they all run at once.
+    const double memory =
+        (effort.scratch + copied_cells * sizeof(Word)) * static_cast<double>(teams_in_block);
+    const Word resident = std::max<Word>(1, queue_.resident_threads() / variant.block);
+    Word blocks =
+        memory > 0 || variant.binned || nest_.scans ? resident : queue_.most_blocks(variant.block);
+    if (memory > 0)
+      blocks = std::clamp<Word>(
+          static_cast<Word>(static_cast<double>(tuning_.scratch_bytes) / memory), 1, blocks);
+
+    Schedule schedule{variant, count};
+    const Word tile = teams_in_block * variant.items;
+    schedule.chunk_size = nest_.scans ? tile : divide_up(divide_up(count, tile), blocks) * tile;
+    schedule.blocks = std::min(blocks, schedule.chunks());
+    // Tickets may go to any block, but only as many teams as there are iterations will take any.
+    const double heap = effort.scratch * static_cast<double>(std::min(schedule.teams(), count));
+    schedule.heap_bytes = static_cast<Word>(std::min(
+                              heap, static_cast<double>(tuning_.scratch_bytes) * variant.block)) +
+                          (effort.unknown_scratch ? tuning_.scratch_bytes / 4 : 0);
+    schedule.time =
+        static_cast<double>(divide_up(count, std::min(blocks, resident) * teams_in_block)) *
+            effort.time +
+        2 * tuning_.access_cost * copied_cells * static_cast<double>(teams_in_block) /
+            variant.block;
+    return schedule;
+  }
+
+  State& state_;
+  const Graph& g_;
+  const Queue& queue_;
+  const Tuning& tuning_;
+  const Nest& nest_;
+  const Estimator estimator_;
+  Variant base_;
+  Word count_;
+};
+
+}  // namespace weft::gpu

@@ -1,0 +1,5 @@
+add_library(weft_test_gpus STATIC ../support/gpus.cpp)
+target_include_directories(weft_test_gpus PUBLIC ..)
+target_compile_definitions(weft_test_gpus PUBLIC WEFT_TEST_GPUS)
+target_link_libraries(weft_test_gpus PUBLIC weft::gpu weft_catch weft_warnings)
+target_link_libraries(language_tests PRIVATE weft_test_gpus)
