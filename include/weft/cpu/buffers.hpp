@@ -92,7 +92,7 @@ class Buffers : public Values {
       return {type, current(in.address), none, offset.base,
               !in.interleaved && !is_read_from_memory(offset_node, 6)};
     const Id bytes = index_arithmetic(Op::Mul, offset.base, b.index(size_of(type)));
- return {type, index_arithmetic(Op::Add, current(in.address), bytes), offset.stride,
+    return {type, index_arithmetic(Op::Add, current(in.address), bytes), offset.stride,
             offset.narrow, false};
   }
 
@@ -131,16 +131,14 @@ class Buffers : public Values {
     const Id node = g.arg(id);
     const bool steady = variance && node < steady_below && !changing.contains(node);
     const bool varies = variance && variance->varies(id);
+    const bool prefetches = ahead && varies && is_last_pass(id);
     const bool guarded = varies && variance->diverges_since(id, root);
     define(id, varies ? copies() : 1, [&](int copy) {
       Cells at = cells(node, g.arg(id, 1), copy);
       // One copy's scalar address may be invalid while another copy runs.
       if (guarded && !at.stride && !at.indices)
         at.indices = iota(Type::I32) & Term(b, b.constant(Type::I32, machine.lanes));
-      if (ahead && at.stride && !masks[copy] && copy * machine.lanes * size_of(at.type) % 64 == 0)
-        for (int line = 0; line < machine.lanes * size_of(at.type); line += 64)
-          effect(Code::Prefetch, {Term(b, at.address) +
-                                  (Term(b, ahead) * Term(b, at.stride) * size_of(at.type) + line)});
+      if (prefetches && at.stride && b.is_const(at.stride, 1)) prefetch(at, copy);
       return cast(b, g.type(id), read(at, masks[copy], steady ? Op::Index : Op::Impure));
     });
   }
@@ -172,11 +170,11 @@ class Buffers : public Values {
     };
     const Term first = offset_at(none);
     const Term across = offset_at(lanes) - first;
-const Term along = offset_at(panel.read.step) - first;
-const int bytes = size_of(g.type(panel.read.load));
+    const Term along = offset_at(panel.read.step) - first;
+    const int bytes = size_of(g.type(panel.read.load));
     pass_all({panel.address, current(buffer(g.arg(panel.read.load)).address) + first * bytes,
               across, along, count, b.index(panel.packs * machine.lanes), steps,
- panel.read.step < lanes ? along * Term(b, steps) : across * Term(b, count)});
+              panel.read.step < lanes ? along * Term(b, steps) : across * Term(b, count)});
     effect(Code::Stage, {b.constant(integer_type(bytes, false), 0)});
   }
 
@@ -185,12 +183,31 @@ const int bytes = size_of(g.type(panel.read.load));
     return {read, reserve(slots++, g.type(read.load), shape), b.index(0), packs};
   }
 
+  Id lanes_loop = none;
   List<Panel> panels;
   Id steady_below = root;  ///< Earlier buffers stay as they are while the lanes run,
   Ids changing;            ///< but for these.
   Id ahead = none;         ///< How many iterations ahead to prefetch.
 
  private:
+  // Of several passes over a row, the last prefetches the next row: the first has enough to wait
+  // for.
+  constexpr bool is_last_pass(Id load) const {
+    const Id kernel = outermost_for(g, load);
+    const Id pass = enclosing_loop(g, load);
+    if (g.arg(load) > kernel || pass != lanes_loop) return false;
+    for (Id id = g[pass].end; id < g[kernel].end; ++id)
+      if (g.nodes[id].op == Op::Load && g.arg(id) == g.arg(load)) return false;
+    return true;
+  }
+
+  constexpr void prefetch(const Cells& at, int copy) {
+    const int bytes = machine.lanes * size_of(at.type);
+    const Id there = index_arithmetic(Op::Add, at.address, Term(b, ahead) * size_of(at.type));
+    for (int line = 0; line < bytes && copy * bytes % 64 == 0; line += 64)
+      effect(Code::Prefetch, {Term(b, there) + line});
+  }
+
   template <class F>
   constexpr Term affine_value(Id id, const F& index_of) {
     id = interior->through(id);

@@ -116,11 +116,11 @@ class Costs : public Lanes {
       } else if (op == Op::For) {
         Term best = real(never);
         for (const Version& version : versions(id, known)) best = ir::min(best, weighed(version));
-        
+
         loops = loops + (holds_loop(g, id) ? trips(id, known) : whole_packs(id, known)) * best;
         plain += tuning::loop_cost + tuning::across_lanes_cost * children(g, id, Op::Fold).size();
       } else {
-        plain += plain_cost(id) * (info(op).cost > 1 ? 1 : 0.5);
+        plain += op == Op::Cast ? 0 : plain_cost(id) * (info(op).cost > 1 ? 1 : 0.4);
       }
     }
     return loops + plain;
@@ -132,8 +132,8 @@ class Costs : public Lanes {
     const Variance& differences;
     const Interior& guesses;
     List<Staged> staged;
- bool tiled = false;
-};
+    bool tiled = false;
+  };
 
   constexpr int access_cost(Id id, const Pricing& p) const {
     const bool update = g.op(id) == Op::Update;
@@ -175,8 +175,8 @@ class Costs : public Lanes {
   constexpr Version tiled(Id rows, Id columns) {
     const Variance differences(g, columns);
     const Interior guesses(g, rows, true);
-    const Pricing pricing{columns, rows, differences, guesses,
-                          staged_reads(g, guesses, rows, columns), true};
+    const Pricing pricing{
+        columns, rows, differences, guesses, staged_reads(g, guesses, rows, columns), true};
     const Term count = term(g.arg(rows));
     const Term usable =
         confirm(guesses, rows, index(0), ir::max(count - 1, 0)) & panels_fit(pricing.staged, rows);

@@ -6,8 +6,8 @@
 namespace weft::cpu {
 
 /// Guesses how the tests on a loop's index come out away from the edges: bounds checks pass, clamps
-/// do nothing, guards hold, and a view's rows are contiguous. A block of iterations for which that is confirmed, at its two ends,
-/// runs a body without those tests, and whose reads are consecutive.
+/// do nothing, guards hold, and a view's rows are contiguous. A block of iterations for which that
+/// is confirmed, at its two ends, runs a body without those tests, and whose reads are consecutive.
 class Interior {
  public:
   enum class Guess : std::uint8_t { Unknown, True, False, First, Second };
@@ -20,8 +20,10 @@ class Interior {
       const Op op = g_.nodes[id].op;
       if (op == Op::Check)
         guess_check(id);
-      else if (op == Op::Select) guess_select(id);
- else if (op == Op::Mul && !checks_only) guess_unit_stride(id);
+      else if (op == Op::Select)
+        guess_select(id);
+      else if (op == Op::Mul && !checks_only)
+        guess_unit_stride(id);
       else if (!checks_only && (is_comparison(op) || op == Op::Min || op == Op::Max))
         guess_test(id);
       else if (op == Op::And && guess(g_.arg(id)) == Guess::True &&
@@ -67,7 +69,7 @@ class Interior {
   constexpr Term confirmed(Builder& b, const F& value) const {
     Term all(b, b.truth(true));
     for (const Id stride : unit_strides_) all = all & equal(value(stride, false), 1);
- for (const Id id : tests_) {
+    for (const Id id : tests_) {
       if (is_fixed(id)) {
         all = all & value(id, false);
         continue;

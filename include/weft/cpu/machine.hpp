@@ -28,13 +28,14 @@ constexpr Machine machine_for(Isa isa) {
 enum class Code : std::uint8_t {
   // Across lanes.
   Iota,
-  FirstLanes,   ///< (count): a mask
-  Any,          ///< (mask)
-  CountLanes,   ///< (mask)
-  Lane,         ///< (pack, lane): a scalar
-  FirstActive,  ///< (pack, mask): a scalar
-  Limit,        ///< (pack, number): Min or Max, as detail says, of floats and one that is no NaN
-  Shuffle,      ///< (pack, pack); detail is a Pattern and, shifted left by 8, a distance
+  FirstLanes,    ///< (count): a mask
+  Any,           ///< (mask)
+  CountLanes,    ///< (mask)
+  Lane,          ///< (pack, lane): a scalar
+  FirstActive,   ///< (pack, mask): a scalar
+  CompareUnder,  ///< (pack, pack, mask): the comparison `detail`, and the mask
+  Limit,         ///< (pack, number): Min or Max, as detail says, of floats and one that is no NaN
+  Shuffle,       ///< (pack, pack); detail is a Pattern and, shifted left by 8, a distance
 
   // Memory.
   Load,          ///< (address): a scalar
@@ -109,7 +110,7 @@ namespace word {
 inline constexpr int begin = 0;
 inline constexpr int end = 1;
 inline constexpr int carried = 2;  ///< Whether the reductions' totals hold anything yet.
-inline constexpr int ahead = 3;    ///< How many iterations away the thread's next range is.
+inline constexpr int ahead = 3;    ///< How many iterations ahead to prefetch.
 inline constexpr int owner = 4;    ///< Ordered writes go only to this share of their buffer,
 inline constexpr int owners = 5;   ///< out of so many.
 inline constexpr int cost = 6;     ///< Of an iteration, in sixteenths of a vector operation.

@@ -165,7 +165,7 @@ class Regions : public Buffers {
 
   List<Accumulator> accumulators;
   List<bool> wanted;  ///< If not empty, the only nodes to lower.
-  Id lanes_loop = none;
+
   Id owner = b.index(0);
   Id owners = b.index(1);
 
@@ -184,7 +184,9 @@ class Regions : public Buffers {
   constexpr bool is_loop_local(Id set) const {
     const Id loop = g[set].region;
     const Id target = g.arg(set);
-    if (g.op(loop) != Op::Loop || g[loop].region != g[target].region || g.args(loop).contains(target)) return false;
+    if (g.op(loop) != Op::Loop || g[loop].region != g[target].region ||
+        g.args(loop).contains(target))
+      return false;
     for (Id id = g[loop].next; id; id = g.nodes[id].next)
       if (g.nodes[id].op == Op::Get && g.arg(id) == target) return false;
     return true;
@@ -192,13 +194,16 @@ class Regions : public Buffers {
 
   constexpr void lower_set(Id id) {
     const Id target = g.arg(id);
-    const bool partly = varies(target) && variance->diverges_since(id, target) && !is_loop_local(id);
+    const bool partly =
+        varies(target) && variance->diverges_since(id, target) && !is_loop_local(id);
     for (int copy = 0; copy < (varies(target) ? copies() : 1); ++copy) {
       const Id home = value(target, copy);
       const Id made = value(g.arg(id, 1), copy);
-      if (partly && g.op(g[id].region) == Op::Loop && g.arg(g[id].region, g.arity(g[id].region) - 1) == target)
+      if (partly && g.op(g[id].region) == Op::Loop &&
+          g.arg(g[id].region, g.arity(g[id].region) - 1) == target)
         set(home, both(masks[copy], made));
-      else set(home, partly ? under(masks[copy], made, get(home)) : made);
+      else
+        set(home, partly ? under(masks[copy], made, get(home)) : made);
     }
   }
 
@@ -206,7 +211,8 @@ class Regions : public Buffers {
     const int first_shown = g.op(id) == Op::Check ? 2 : 1;
     Ids failing;
     for (int copy = 0; copy < (varies(id) ? copies() : 1); ++copy)
-      failing.push(both(varies(id) ? masks[copy] : none, !term(g.arg(id), copy)));
+      failing.push(both(varies(id) ? masks[copy] : none,
+                        arithmetic(Op::Not, Type::Bool, value(g.arg(id), copy))));
     when(any_copy(failing), [&] {
       Ids shown = values(g.args(id, first_shown), 0);
       Id lanes = failing[0];
@@ -281,8 +287,8 @@ class Regions : public Buffers {
       set(value(g.arg(loop, 1), copy), both(outer[copy], get(value(g.arg(loop, 1), copy))));
     const auto running = [&](Term i) {
       Ids lanes = outer;
- for (int copy = 0; copy < copies(); ++copy) {
- if (flagged) lanes[copy] = none;
+      for (int copy = 0; copy < copies(); ++copy) {
+        if (flagged) lanes[copy] = none;
         if (ragged) lanes[copy] = both(lanes[copy], i < term(g.arg(loop), copy));
         if (g.arity(loop) > 1) lanes[copy] = both(lanes[copy], get(value(g.arg(loop, 1), copy)));
       }

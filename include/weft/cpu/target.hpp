@@ -1,15 +1,11 @@
 #pragma once
 
 #include <weft/cpu/instruction_sets.hpp>
-#include <weft/run/program.hpp>
+#include <weft/passes/pipeline.hpp>
 
 namespace weft {
 
 namespace cpu {
-template <class Source>
-constexpr const Frozen<>& plan_of(run::Program<Source>*) {
-  return passes::after_passes<run::traced_graph<Source>, passes::pipeline, passes::pass_count>();
-}
 inline namespace WEFT_BUILT_FOR {
 
 template <const Frozen<>& plan>
@@ -51,7 +47,7 @@ class Cpu {
 
   template <class Program>
   WEFT_INLINE void run(const run::Call& call) const {
-    run_plan<cpu::plan_of(static_cast<Program*>(nullptr))>(call, Program::failures.all);
+    run_plan<Program::template after<passes::pass_count>>(call, Program::failures.all);
   }
 
   /// Runs any compact graph in imperative form. It may also store to its Array arguments.

@@ -112,7 +112,6 @@ class Lowering final : public Costs {
       want_only(folds, loop);
     else
       folds.append(frame.reductions);
-    if (!totals_only && sharing_of(g, loop) == Sharing::Chain) ahead = input(word::ahead);
 
     int word = word::totals;
     for (const Id fold : folds) {
@@ -124,11 +123,12 @@ class Lowering final : public Costs {
     const Term begin = input(word::begin);
     const Term end = input(word::end);
     if (task.mode == Mode::Lanes) {
+      // Prefetching would take the place of the bins' own misses.
+      if (!totals_only && machine.tuned && !holds(g, loop, Op::Update)) ahead = input(word::ahead);
       run_in_lanes(loop, begin, end, machine.tuned);
     } else if (task.mode == Mode::Tiled) {
       run_in_tiles(loop, tile_partner(g, loop), begin, end);
     } else {
-      ahead = none;
       bind(loop, {begin + Term(b, b.open(Op::Loop, {end - begin}))});
       lower_children(loop);
       b.close();
@@ -160,7 +160,9 @@ class Lowering final : public Costs {
     if (outermost_for(g, loop) != loop && choices.size() == 1 && choices[0].mode == Mode::Lanes) {
       // A call would cost a short row as much as its work.
       const Term brief = n < tuning::shortest_task;
+      ahead = index(tuning::prefetch_distance);
       when(brief, [&] { run_in_lanes(loop, index(0), n, false); });
+      ahead = none;
       open = !brief;
     }
     for (int k = 0; k < choices.size(); ++k) {
@@ -188,8 +190,11 @@ class Lowering final : public Costs {
       granule = holds_loop(g, loop) ? select(count >= 4 * block, index(block), machine.lanes)
                                     : index(256);
     }
-    pass_all(
-        {index(0), count, index(1), index(0), owner, owners, (cost + 1).to(Type::I64), granule});
+    const bool rows = outermost_for(g, loop) != loop;
+    const Term next =
+        select(rows ? count <= tuning::longest_prefetched_row : Term(b, b.truth(false)),
+               ir::max(count, tuning::prefetch_distance), tuning::prefetch_distance);
+    pass_all({index(0), count, index(1), next, owner, owners, (cost + 1).to(Type::I64), granule});
     Ids totals;
     for (const Id fold : frame.scans + frame.reductions) totals.append(accumulator(fold).variables);
     for (int k = 0; k < totals.size(); ++k) pass(word::totals + k, get(totals[k]));

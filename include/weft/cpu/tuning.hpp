@@ -19,15 +19,17 @@ inline constexpr int most_owners = 8;
 
 // Memory.
 inline constexpr std::int64_t streamed_bytes = 24 << 20;  ///< Larger results bypass the caches.
-inline constexpr std::int64_t longest_panel = 1 << 14;    ///< In steps.
-inline constexpr std::int64_t tile_rows = 252;            ///< That share one staged panel.
+inline constexpr std::int64_t prefetch_distance = 512;    ///< In elements.
+inline constexpr std::int64_t longest_prefetched_row = 1 << 15;
+inline constexpr std::int64_t longest_panel = 1 << 14;  ///< In steps.
+inline constexpr std::int64_t tile_rows = 252;          ///< That share one staged panel.
 inline constexpr std::int64_t transposed_rows = 256;
 
 // Choosing among versions of a nest.
-inline constexpr int gather_cost = 30;
+inline constexpr int gather_cost = 40;
 inline constexpr int scatter_cost = 48;
 inline constexpr int across_lanes_cost = 10;  ///< Of reducing a pack to a scalar.
-inline constexpr int loop_cost = 5;          ///< Of starting a loop.
+inline constexpr int loop_cost = 5;           ///< Of starting a loop.
 inline constexpr int unknown_trips = 24;      ///< Of a loop whose length is not yet known.
 inline constexpr std::int64_t longest_lane_sum = 1 << 16;  ///< Longer sums must be blocked.
 inline constexpr std::int64_t longest_private = 1 << 11;   ///< Of an array that each lane has.

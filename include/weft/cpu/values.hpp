@@ -129,6 +129,15 @@ class Values {
 
   constexpr Id both(Id mask, Id other) {
     if (!mask || !other) return mask ? mask : other;
+    const Op op = b.op(other);
+    // Comparing under a mask is one instruction, and needs no register for the comparison itself.
+    if (machine.registers == 32 && is_pack(mask) && is_pack(other) &&
+        b.depth_of(other) >= b.depth_of(mask)) {
+      if (op == Op::And) return both(both(mask, b.arg(other)), b.arg(other, 1));
+      if (is_comparison(op) && op != Op::Within && b.type(b.arg(other)) != Type::Bool)
+        return instruction(Op::Pure, Code::CompareUnder, Type::Bool, true,
+                           b.args(other) + Ids{mask}, static_cast<int>(op));
+    }
     return binary(b, Op::And, mask, other);
   }
   constexpr Id under(Id mask, Id yes, Id otherwise) {
@@ -169,7 +178,8 @@ class Values {
   constexpr Id index_arithmetic(Op op, Id x, Id y) {
     const Split s = split(x);
     if (op == Op::Mul)
-      return b.op(y) == Op::Const ? s.rest * Term(b, y) + s.constant * Term(b, y) : binary(b, op, x, y);
+      return b.op(y) == Op::Const ? s.rest * Term(b, y) + s.constant * Term(b, y)
+                                  : binary(b, op, x, y);
     const Split t = split(y);
     return combine(op, s.rest, t.rest) + combine(op, s.constant, t.constant);
   }
@@ -186,6 +196,8 @@ class Values {
       if (b.op(y) == Op::Mul) return scalar(b, Op::Fma, type, signed_as(b.arg(y)), b.arg(y, 1), x);
       if (b.op(x) == Op::Mul) return scalar(b, Op::Fma, type, b.arg(x), b.arg(x, 1), signed_as(y));
     }
+    if (op == Op::Not && (b.op(x) == Op::Lt || b.op(x) == Op::Le) && is_integer(b.type(b.arg(x))))
+      return binary(b, b.op(x) == Op::Lt ? Op::Le : Op::Lt, b.arg(x, 1), b.arg(x));
     if (y && b.op(y) == Op::Const && is_pack(x)) {
       const Word k = b[y].imm;
       if (is_float(type) && (op == Op::Min || op == Op::Max) &&
@@ -247,9 +259,11 @@ class Values {
                  : Lifted{};
     if (x.narrow || y.narrow) return {};
     if (op == Op::Add || op == Op::Sub)
-      return {index_arithmetic(op, x.base, y.base), combine(op, or_zero(x.stride), or_zero(y.stride))};
+      return {index_arithmetic(op, x.base, y.base),
+              combine(op, or_zero(x.stride), or_zero(y.stride))};
     if (op == Op::Mul && !(x.stride && y.stride))
-      return {index_arithmetic(op, x.base, y.base), binary(b, op, x.stride + y.stride, x.stride ? y.base : x.base)};
+      return {index_arithmetic(op, x.base, y.base),
+              binary(b, op, x.stride + y.stride, x.stride ? y.base : x.base)};
     return {};
   }
 

@@ -113,7 +113,8 @@ WEFT_INLINE Pack<T> divide(Pack<T> a, Pack<T> b) {
   const Pack<T> divisor = blend(by_zero, splat(T{1}), b);
   Pack<T> quotient;
   if constexpr (sizeof(T) == 8) {
-    if (!fits_low_bits(a) || !fits_low_bits(b)) return lanewise::apply<op>(spill(a), spill(b));
+    if (!fits_low_bits(a) || !fits_low_bits(b))
+      return unspill(lanewise::apply<op>(spill(a), spill(b)));
     const Pack<double> whole =
         apply<Op::Trunc>(apply<Op::Div>(from_low_bits(a), from_low_bits(divisor)));
     quotient = apply<Op::Sub>(bits_as<T>(apply<Op::Add>(whole, splat(low_bits_shifter))),
@@ -262,7 +263,7 @@ WEFT_INLINE Pack<T> apply(Pack<T> a, Pack<T> b, Pack<T> c) {
   } else if constexpr (is_library_function(op) || op == Op::Rsqrt) {
     return library_function<op>(a, b);
   } else if constexpr (isa == Isa::baseline && op >= Op::Fma && op != Op::Copysign) {
-    return lanewise::apply<op>(spill(a), spill(b), spill(c));
+    return unspill(lanewise::apply<op>(spill(a), spill(b), spill(c)));
   } else {
     WEFT_BY_PART(Pack<T>, real_register<op, T>(a.part[k], b.part[k], c.part[k]));
   }

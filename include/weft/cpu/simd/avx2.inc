@@ -41,7 +41,7 @@ WEFT_INLINE Pack<T> load_masked(const T* from, Mask m) {
     WEFT_BY_PART(Pack<T>,
                  _mm256_maskload_ps(reinterpret_cast<const float*>(from), (__m256i)m.lane));
   } else {
-    return bits_of(m) == every_lane ? load_narrow(from) : lanewise::load(from, bits_of(m));
+    return bits_of(m) == every_lane ? load_narrow(from) : unspill(lanewise::load(from, bits_of(m)));
   }
 }
 

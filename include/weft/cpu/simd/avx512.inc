@@ -26,33 +26,35 @@ WEFT_INLINE __mmask8 half_mask(Mask m) {
 }
 
 template <Op op, class T, class V>
-WEFT_INLINE __mmask16 compare_registers(V a, V b) {
+WEFT_INLINE __mmask16 compare_registers(V a, V b, __mmask16 m) {
   constexpr int real = op == Op::Eq   ? _CMP_EQ_OQ
                        : op == Op::Ne ? _CMP_NEQ_UQ
                        : op == Op::Lt ? _CMP_LT_OQ
                                       : _CMP_LE_OQ;
   constexpr int whole = op == Op::Eq ? 0 : op == Op::Ne ? 4 : op == Op::Lt ? 1 : 2;
   if constexpr (std::is_same_v<T, float>)
-    return _mm512_cmp_ps_mask(a, b, real);
+    return _mm512_mask_cmp_ps_mask(m, a, b, real);
   else if constexpr (std::is_same_v<T, double>)
-    return _mm512_cmp_pd_mask(a, b, real);
+    return _mm512_mask_cmp_pd_mask(static_cast<__mmask8>(m), a, b, real);
   else if constexpr (std::is_same_v<T, std::uint64_t>)
-    return _mm512_cmp_epu64_mask((__m512i)a, (__m512i)b, whole);
+    return _mm512_mask_cmp_epu64_mask(static_cast<__mmask8>(m), (__m512i)a, (__m512i)b, whole);
   else if constexpr (std::is_same_v<T, std::uint32_t>)
-    return _mm512_cmp_epu32_mask((__m512i)a, (__m512i)b, whole);
+    return _mm512_mask_cmp_epu32_mask(m, (__m512i)a, (__m512i)b, whole);
   else if constexpr (sizeof(T) == 8)
-    return _mm512_cmp_epi64_mask((__m512i)a, (__m512i)b, whole);
+    return _mm512_mask_cmp_epi64_mask(static_cast<__mmask8>(m), (__m512i)a, (__m512i)b, whole);
   else
-    return _mm512_cmp_epi32_mask((__m512i)a, (__m512i)b, whole);
+    return _mm512_mask_cmp_epi32_mask(m, (__m512i)a, (__m512i)b, whole);
 }
 
 template <Op op, class T>
-WEFT_INLINE Mask compare(Pack<T> a, Pack<T> b) {
-  const __mmask16 low = compare_registers<op, T>(a.part[0], b.part[0]);
+WEFT_INLINE Mask compare(Pack<T> a, Pack<T> b, Mask under = mask_of(every_lane)) {
+  const __mmask16 low = compare_registers<op, T>(a.part[0], b.part[0], under.bits);
   if constexpr (sizeof(T) < 8)
     return {low};
   else
-    return {_mm512_kunpackb(compare_registers<op, T>(a.part[1], b.part[1]), low)};
+    return {_mm512_kunpackb(
+        compare_registers<op, T>(a.part[1], b.part[1], static_cast<__mmask16>(under.bits >> 8)),
+        low)};
 }
 
 template <class T, int K, class V>

@@ -71,8 +71,8 @@ WEFT_INLINE void on_packs(R& r, A a, B b, C c) {
     r = apply<op>(pack_of(a), pack_of(b), pack_of(c));
 }
 
-template <Form form, class T, class R, class A, class B>
-WEFT_INLINE void across_lanes(R& r, A a, B b) {
+template <Form form, class T, class R, class A, class B, class C>
+WEFT_INLINE void across_lanes(R& r, A a, B b, C c) {
   constexpr Code code = form.code;
   if constexpr (code == Code::Iota)
     r = iota<T>();
@@ -86,6 +86,8 @@ WEFT_INLINE void across_lanes(R& r, A a, B b) {
     r = lane_of(a, b);
   else if constexpr (code == Code::FirstActive)
     r = lane_of(a, __builtin_ctz(bits_of(pack_of(b))));
+  else if constexpr (code == Code::CompareUnder)
+    r = compare<static_cast<Op>(form.detail)>(pack_of(a), pack_of(b), c);
   else if constexpr (code == Code::Limit)
     r = limit<static_cast<Op>(form.detail)>(a, splat(b));
   else
@@ -179,7 +181,7 @@ WEFT_INLINE void execute(const Surroundings& s, Word imm, R& r, A& a, const B& b
   else if constexpr (form.op != Op::Effect)
     r = pack_of(a);
   else if constexpr (form.code < Code::Load)
-    across_lanes<form, T>(r, a, b);
+    across_lanes<form, T>(r, a, b, c);
   else if constexpr (form.code < Code::Store)
     read_memory<form, T>(r, a, b, c);
   else if constexpr (form.code < Code::Prefetch)

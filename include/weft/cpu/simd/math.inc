@@ -129,14 +129,31 @@ struct Inlined {
 };
 
 #if WEFT_SIMD_LEVEL > 0
+// Clang passes a vector that is wider than the file's -march in memory, whatever the function's own
+// target, and SLEEF expects it in a register. There, only SLEEF's narrowest functions can be
+// called.
+#if defined(__clang__) && WEFT_LEAST_ISA == 0
+#define WEFT_SLEEF_SYMBOL(name, type, accuracy) \
+  "Sleef_" #name WEFT_SLEEF_##type##_128 "_" #accuracy "avx2128"
+#define WEFT_SLEEF_FLOATS_128 "f4"
+#define WEFT_SLEEF_DOUBLES_128 "d2"
+template <class T>
+using Passed = Vector<T, 16 / sizeof(T)>;
+#else
+#define WEFT_SLEEF_SYMBOL(name, type, accuracy) \
+  "Sleef_" #name WEFT_SLEEF_##type "_" #accuracy WEFT_SLEEF_TARGET
+template <class T>
+using Passed = Register<T>;
+#endif
+
 // Declared by symbol, so that a program may include <sleef.h> as well.
-#define WEFT_SLEEF_PARAMETERS_1(T) Register<T>
-#define WEFT_SLEEF_PARAMETERS_2(T) Register<T>, Register<T>
+#define WEFT_SLEEF_PARAMETERS_1(T) Passed<T>
+#define WEFT_SLEEF_PARAMETERS_2(T) Passed<T>, Passed<T>
 #define WEFT_SLEEF(Name, name, operands, accuracy)                                                 \
-  Register<float> sleef_##name(WEFT_SLEEF_PARAMETERS_##operands(float)) noexcept asm(              \
-      "Sleef_" #name WEFT_SLEEF_FLOATS "_" #accuracy WEFT_SLEEF_TARGET);                           \
-  Register<double> sleef_##name(WEFT_SLEEF_PARAMETERS_##operands(double)) noexcept asm(            \
-      "Sleef_" #name WEFT_SLEEF_DOUBLES "_" #accuracy WEFT_SLEEF_TARGET);                          \
+  Passed<float> sleef_##name(WEFT_SLEEF_PARAMETERS_##operands(float)) noexcept asm(                \
+      WEFT_SLEEF_SYMBOL(name, FLOATS, accuracy));                                                  \
+  Passed<double> sleef_##name(WEFT_SLEEF_PARAMETERS_##operands(double)) noexcept asm(              \
+      WEFT_SLEEF_SYMBOL(name, DOUBLES, accuracy));                                                 \
   template <class V>                                                                               \
   WEFT_INLINE V sleef(std::integral_constant<Op, Op::Name> /*which*/, V a, [[maybe_unused]] V b) { \
     return sleef_##name(WEFT_ARGUMENTS_##operands);                                                \
@@ -163,6 +180,7 @@ WEFT_SLEEF(Pow, pow, 2, u10)
 WEFT_SLEEF(Atan2, atan2, 2, u35)
 WEFT_SLEEF(Hypot, hypot, 2, u05)
 #undef WEFT_SLEEF
+#undef WEFT_SLEEF_SYMBOL
 #undef WEFT_SLEEF_PARAMETERS_1
 #undef WEFT_SLEEF_PARAMETERS_2
 
@@ -182,9 +200,16 @@ WEFT_INLINE Pack<T> in_domain(Pack<T> a, Pack<T> b) {
   } else if constexpr (op == Op::Rsqrt) {
     WEFT_BY_PART(Pack<T>, Inlined<T>::inverse_root(a.part[k]));
   } else if constexpr (op == Op::Lgamma || op == Op::Fmod || op == Op::Nextafter) {
-    return lanewise::apply<op>(spill(a), spill(b));
+    return unspill(lanewise::apply<op>(spill(a), spill(b)));
   } else {
-    WEFT_BY_PART(Pack<T>, sleef(std::integral_constant<Op, op>{}, a.part[k], b.part[k]));
+    struct Pieces {
+      Passed<T> at[sizeof a / sizeof(Passed<T>)];
+    };
+    auto x = __builtin_bit_cast(Pieces, a);
+    const auto y = __builtin_bit_cast(Pieces, b);
+    for (std::size_t k = 0; k < std::size(x.at); ++k)
+      x.at[k] = sleef(std::integral_constant<Op, op>{}, x.at[k], y.at[k]);
+    return __builtin_bit_cast(Pack<T>, x);
   }
 }
 #endif
@@ -202,10 +227,10 @@ WEFT_INLINE Pack<T> library_function(Pack<T> a, Pack<T> b) {
     Pack<T> result = in_domain<op>(a, b);
     if constexpr (constexpr T limit = vector_domain<op, T>(); limit > 0)
       if (const Mask far = compare<Op::Le>(splat(limit), apply<Op::Abs>(a)); any(far)) [[unlikely]]
-        result = blend(far, lanewise::apply<op>(spill(a), spill(b)), result);
+        result = blend(far, unspill(lanewise::apply<op>(spill(a), spill(b))), result);
     return result;
 #else
-    return lanewise::apply<op>(spill(a), spill(b));
+    return unspill(lanewise::apply<op>(spill(a), spill(b)));
 #endif
   }
 }

@@ -45,9 +45,16 @@ WEFT_INLINE void stream(T* to, Pack<T> x, bool bypass) {
   store(to, x, All{});
 }
 
-template <class T, class I, int... L>
-WEFT_INLINE auto picked(const T* base, const I* at, std::integer_sequence<int, L...> /*lanes*/) {
-  return typename Pack<T>::Part{base[at[L]]...};
+// By halves, so that few indices are in registers at a time.
+template <int Count, class T, class I>
+WEFT_INLINE auto picked(const T* base, const I* at) {
+  if constexpr (Count == 2)
+    return Vector<T, 2>{base[at[0]], base[at[1]]};
+  else if constexpr (Count == 4 && sizeof(T) < 8)
+    return Vector<Widened<T>, 4>{base[at[0]], base[at[1]], base[at[2]], base[at[3]]};
+  else
+    return joined(picked<Count / 2>(base, at), picked<Count / 2>(base, at + Count / 2),
+                  std::make_integer_sequence<int, Count>{});
 }
 
 // Plain loads, which beat the gather instructions on AMD and on Intel's patched microcode.
@@ -56,7 +63,7 @@ WEFT_INLINE Pack<T> gather(const T* base, Pack<I> at, All /*all*/) {
   Spilled<I> cells = spill(at);
   asm("" : "+m"(cells));  // Reading lanes back from memory beats picking them out of registers.
   constexpr int n = Pack<T>::per_part;
-  WEFT_BY_PART(Pack<T>, picked(base, cells.lane + k * n, std::make_integer_sequence<int, n>{}));
+  WEFT_BY_PART(Pack<T>, picked<n>(base, cells.lane + k * n));
 }
 
 // Idle lanes read what a running one does.
@@ -76,12 +83,16 @@ WEFT_INLINE Pack<T> gather_near(const T* base, Pack<I> at, M m) {
 }
 
 template <class T>
-[[gnu::noinline]] Pack<T> load_apart(const T* from, std::int64_t stride, unsigned active) {
-  return gather(from, apply<Op::Mul>(iota<std::int64_t>(), splat(stride)), mask_of(active));
+[[gnu::noinline]] Spilled<T> load_apart(const T* from, std::int64_t stride, unsigned active) {
+  Spilled<T> x{};
+  for (; active != 0; active &= active - 1)
+    x.lane[__builtin_ctz(active)] = from[__builtin_ctz(active) * stride];
+  return x;
 }
 
 template <class T, int First, int... L>
-WEFT_INLINE auto spaced(const T* from, std::int64_t stride, std::integer_sequence<int, L...> /*lanes*/) {
+WEFT_INLINE auto spaced(const T* from, std::int64_t stride,
+                        std::integer_sequence<int, L...> /*lanes*/) {
   return typename Pack<T>::Part{from[(First + L) * stride]...};
 }
 
@@ -116,8 +127,9 @@ WEFT_INLINE Pack<T> load_strided(const T* from, std::int64_t stride, M m) {
     if (Known == 0 && stride == 1) return load(from, m);
     WEFT_BY_PART(Pack<T>, spaced<T, k * n>(from, stride, std::make_integer_sequence<int, n>{}));
   } else {
-    if (Known == 0 && stride == 1) [[likely]] return load(from, m);
-    return load_apart(from, stride, bits_of(m));
+    if (Known == 0 && stride == 1) [[likely]]
+      return load(from, m);
+    return unspill(load_apart(from, stride, bits_of(m)));
   }
 }
 
@@ -126,7 +138,7 @@ template <Op op, class T, class X, class I, class M>
 WEFT_INLINE void scatter(T* base, X values, Pack<I> at, M m) {
   Spilled<I> cells = spill(at);
   Spilled<T> spilled;
-  
+
   asm("" : "+m"(cells));
   if constexpr (!Scalar<X>) {
     spilled = spill(values);
@@ -196,7 +208,7 @@ template <class T>
 [[gnu::noinline]] void stage(T* panel, const T* from, std::int64_t lane_stride,
                              std::int64_t step_stride, std::int64_t count, std::int64_t width,
                              std::int64_t steps, std::int64_t next) {
- if (step_stride != 1 || lane_stride == 1) {
+  if (step_stride != 1 || lane_stride == 1) {
     for (std::int64_t step = 0; step < steps; ++step)
       for (std::int64_t lane = 0; lane < width; lane += lanes)
         store(panel + step * width + lane,
@@ -214,7 +226,10 @@ template <class T>
         square[k] =
             lane + k < count ? load(from + (lane + k) * lane_stride + step, wanted) : Pack<T>{};
       for (int k = 0; k < lanes; ++k)
-        __builtin_prefetch(reinterpret_cast<const T*>(reinterpret_cast<Word>(from + step) + ((lane + k) * lane_stride + next) * Word{sizeof(T)}), 0, 2);
+        __builtin_prefetch(
+            reinterpret_cast<const T*>(reinterpret_cast<Word>(from + step) +
+                                       ((lane + k) * lane_stride + next) * Word{sizeof(T)}),
+            0, 2);
       transpose(square);
     // The panel has room for a whole last square.
 #pragma GCC unroll 16

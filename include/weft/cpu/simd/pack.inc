@@ -92,15 +92,16 @@ WEFT_INLINE auto compare_vectors(V a, V b) {
     return a <= b;
 }
 
-// What any instruction set can do, a lane at a time.
+// What any instruction set can do, a lane at a time. A function that is not inlined must never take
+// or give a Pack: without -march, GCC 12 clears a returned one's upper lanes.
 namespace lanewise {
 
 template <class T>
-[[gnu::noinline]] Pack<T> load(const T* from, unsigned active) {
+[[gnu::noinline]] Spilled<T> load(const T* from, unsigned active) {
   Spilled<T> x{};
   for (int l = 0; l < lanes; ++l)
     if (active >> l & 1) x.lane[l] = from[l];
-  return unspill(x);
+  return x;
 }
 
 template <class T>
@@ -115,11 +116,11 @@ WEFT_INLINE void compress(T* to, Spilled<T> x, unsigned active) {
 }
 
 template <Op op, class T>
-[[gnu::noinline]] Pack<T> apply(Spilled<T> a, Spilled<T> b, Spilled<T> c = {}) {
+[[gnu::noinline]] Spilled<T> apply(Spilled<T> a, Spilled<T> b, Spilled<T> c = {}) {
   for (int l = 0; l < lanes; ++l)
     a.lane[l] = operation<op, T>(static_cast<T>(a.lane[l]), static_cast<T>(b.lane[l]),
                                  static_cast<T>(c.lane[l]));
-  return unspill(a);
+  return a;
 }
 
 }  // namespace lanewise

@@ -28,7 +28,7 @@ WEFT_INLINE Pack<T> load_narrow(const T* from) {
 
 template <class T>
 WEFT_INLINE Pack<T> load_masked(const T* from, Mask m) {
-  if (bits_of(m) != every_lane) return lanewise::load(from, bits_of(m));
+  if (bits_of(m) != every_lane) return unspill(lanewise::load(from, bits_of(m)));
   if constexpr (sizeof(T) < 4) return load_narrow(from);
   Pack<T> x;
   __builtin_memcpy(&x, from, sizeof x);
