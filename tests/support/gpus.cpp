@@ -2,6 +2,33 @@
 // code of the GPU back end.
 #include "support/targets.hpp"
 
+namespace {
+
+// OpenCL, which also has NVRTC build each of its kernels for an H100. Without such a GPU, that is
+// the only check of the CUDA prelude against all that the tests generate.
+class AlsoForCuda final : public weft::gpu::OpenClDriver {
+ public:
+  explicit AlsoForCuda(int index) : OpenClDriver(index) {
+    try {
+      // A cached kernel has passed this check before.
+      properties_.compiler += nvrtc_.emplace().version() + weft::gpu::cuda_prelude;
+    } catch (const weft::DeviceError& error) {
+      support::report_skipped("sm_90, compiling only", error.what());
+    }
+  }
+
+  std::string compile(const std::string& kernel) override {
+    if (nvrtc_ && nvrtc_->compile(kernel, 90).cubin.empty())
+      throw weft::DeviceError("NVRTC gave no cubin");
+    return OpenClDriver::compile(kernel);
+  }
+
+ private:
+  std::optional<weft::gpu::Nvrtc> nvrtc_;
+};
+
+}  // namespace
+
 const std::vector<support::Named<weft::Gpu>>& support::gpus() {
   static const auto present = [] {
     std::vector<Named<weft::Gpu>> found;
@@ -13,7 +40,7 @@ const std::vector<support::Named<weft::Gpu>>& support::gpus() {
       }
     };
     look_for("CUDA", [] { return weft::Gpu::cuda(); });
-    look_for("OpenCL", [] { return weft::Gpu::opencl(); });
+    look_for("OpenCL", [] { return weft::Gpu({&weft::gpu::Engine::open<AlsoForCuda>(0)}); });
     return found;
   }();
   return present;

@@ -16,7 +16,8 @@ constexpr ir::Ids host_candidates(const Graph& g, bool anywhere) {
     const Op op = g.op(id);
     const bool outermost = ir::is_loop(op) && ir::enclosing_loop(g, id) == ir::root;
     const bool sequential = op == Op::Loop && !ir::holds(g, id, Op::For);
-    if (sequential || (outermost && (anywhere || op == Op::Loop))) steps.push(id);
+    const bool forced = ir::is_loop(op) && g.has(id, forced_to_host);
+    if (sequential || forced || (outermost && (anywhere || op == Op::Loop))) steps.push(id);
     id = sequential || op == Op::For || op == Op::Lambda ? g[id].end : id + 1;
   }
   return steps;

@@ -22,6 +22,7 @@ struct Tuning {
   int resident_threads = 2048;             ///< How many one compute unit holds.
   int waves = 4;                           ///< A grid fills the device at most this many times.
   int scan_bytes = 64;                     ///< Of a scan's elements, for one thread in one tile.
+  int register_bytes = 256;                ///< For the results that one thread has of a tile.
   int histogram_bytes = 32 << 10;          ///< Shared memory for a block's bins.
   std::int64_t scratch_bytes = 256 << 20;  ///< For all the rows in flight; more means fewer rows.
 

@@ -115,12 +115,14 @@ void evaluate_into(const Target& named, const Destination& dest, const Tree& who
   }
 }
 
-template <class Tree>
+template <class Tree, class Target = Cpu>
 Plan plan_of() {
-  if constexpr (can_run<Tree>())
-    return Plan(ProgramOf<Tree>::template graph<>.graph());
-  else
+  if constexpr (!can_run<Tree>())
     return Plan({});
+  else if constexpr (requires { Target::template plan<ProgramOf<Tree>>(); })
+    return Plan(Target::template plan<ProgramOf<Tree>>());
+  else
+    return Plan(ProgramOf<Tree>::template graph<>.graph());
 }
 
 }  // namespace WEFT_BUILT_FOR

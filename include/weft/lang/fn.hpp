@@ -108,7 +108,7 @@ class Fn {
   }
   template <Target T, Operand... X>
   Plan explain(const T& /*target*/, X&&... arguments) const {
-    return explain(WEFT_FORWARD(arguments)...);
+    return detail::plan_of<decltype(detail::applied<F>(WEFT_FORWARD(arguments)...)), T>();
   }
 
  private:

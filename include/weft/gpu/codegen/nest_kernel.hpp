@@ -16,6 +16,7 @@ struct Variant {
   int inner_items = 1;  ///< The same, in the inner loops that a block shares.
   int bins = 0;         ///< The room in shared memory for each accumulator in `binned`.
   unsigned binned = 0;
+  int square = 0;  ///< If the nest is tiled, the side of the square of results that a thread has.
   bool aliased = false;  ///< A buffer that it writes is also one that it reads.
   bool defers = false;   ///< It lists the rows that are too long for it.
   bool listed = false;   ///< It runs the rows that another listed.

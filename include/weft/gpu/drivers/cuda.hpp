@@ -17,7 +17,6 @@
   X(cuCtxSynchronize, int())                                                               \
   X(cuMemAlloc_v2, int(Address*, std::size_t))                                             \
   X(cuMemFree_v2, int(Address))                                                            \
-  X(cuPointerGetAttribute, int(void*, int, Address))                                       \
   X(cuMemcpyHtoDAsync_v2, int(Address, const void*, std::size_t, void*))                   \
   X(cuMemcpyDtoHAsync_v2, int(void*, Address, std::size_t, void*))                         \
   X(cuMemcpyDtoDAsync_v2, int(Address, Address, std::size_t, void*))                       \
@@ -34,8 +33,7 @@
   X(shared_per_block, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8) \
   X(multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)        \
   X(major_version, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)      \
-  X(minor_version, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)      \
-  X(memory_type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)
+  X(minor_version, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)
 
 namespace weft::gpu {
 
@@ -88,10 +86,7 @@ class CudaDriver final : public Driver {
 
   void upload(Stream stream, Address to, const void* from, std::size_t bytes) override {
     check(in_context(cuMemcpyHtoDAsync_v2, to, from, bytes, stream), "uploading");
-    // Pageable memory has been staged by now. Memory that CUDA knows of is read later.
-    unsigned type = 0;
-    if (in_context(cuPointerGetAttribute, &type, memory_type, reinterpret_cast<Address>(from)) == 0)
-      synchronize(stream);
+    synchronize(stream);
   }
   void download(Stream stream, void* to, Address from, std::size_t bytes) override {
     check(in_context(cuMemcpyDtoHAsync_v2, to, from, bytes, stream), "downloading");

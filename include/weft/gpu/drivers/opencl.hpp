@@ -66,7 +66,7 @@ namespace weft::gpu {
 
 /// One OpenCL 1.2 device, with one queue. OpenCL's buffers have no addresses, so this makes some
 /// up.
-class OpenClDriver final : public Driver {
+class OpenClDriver : public Driver {
  public:
   explicit OpenClDriver(int index) {
     const std::vector<void*> all = devices();
@@ -86,8 +86,7 @@ class OpenClDriver final : public Driver {
     check(status, "making a queue");
     if (number<std::uint64_t>(float_features) & exact_division)
       options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
-    // Once barriers in loops have been optimised, PoCL can take minutes to compile them.
-    if (text(device_version).find("PoCL") != std::string::npos) options_ += " -cl-opt-disable";
+    is_pocl_ = text(device_version).find("PoCL") != std::string::npos;
     const std::string name = text(device_name);
     properties_ = {name,
                    name + text(device_version) + text(driver_version) + options_ + opencl_prelude,
@@ -145,7 +144,9 @@ class OpenClDriver final : public Driver {
     int status = 0;
     const Program program(clCreateProgramWithSource(context_, 2, parts, nullptr, &status),
                           clReleaseProgram);
-    build(program, status);
+    // Once barriers in loops have been optimised, PoCL can take minutes to compile them.
+    const bool delicate = is_pocl_ && kernel.find("BARRIER") != std::string::npos;
+    build(program, status, delicate ? " -cl-opt-disable" : "");
     std::size_t size = 0;
     check(clGetProgramInfo(program.get(), binary_sizes, sizeof size, &size, nullptr), "compiling");
     std::string binary(size, '\0');
@@ -219,10 +220,10 @@ class OpenClDriver final : public Driver {
   }
   std::string text(unsigned which) const { return number<std::array<char, 1024>>(which).data(); }
 
-  void build(const Program& program, int created) const {
+  void build(const Program& program, int created, const char* more_options = "") const {
     check(created, "compiling");
-    const int status =
-        clBuildProgram(program.get(), 1, &device_, options_.c_str(), nullptr, nullptr);
+    const int status = clBuildProgram(program.get(), 1, &device_, (options_ + more_options).c_str(),
+                                      nullptr, nullptr);
     if (status == 0) return;
     std::size_t size = 0;
     clGetProgramBuildInfo(program.get(), device_, build_log, 0, nullptr, &size);
@@ -257,6 +258,7 @@ class OpenClDriver final : public Driver {
   void* context_ = nullptr;
   void* queue_ = nullptr;
   std::string options_ = "-cl-std=CL1.2 -w";
+  bool is_pocl_ = false;
   std::mutex mutex_;
   std::mutex launching_;
   std::map<Address, std::pair<void*, std::size_t>> buffers_;

@@ -14,6 +14,11 @@ struct Best {
   bool has_device_data = false;
 
   template <class Program>
+  static constexpr ir::Graph plan() {
+    return Gpu::plan<Program>();
+  }
+
+  template <class Program>
   void run(const run::Call& call) const {
     if (!has_device_data && (!gpu || is_tiny<Program>(call))) return par.run<Program>(call);
     gpu->queue().device->run(gpu->queue(), gpu::Lowered<Program>::template program<true>(), call,

@@ -4,10 +4,14 @@
 #include <weft/cpu/target.hpp>
 #include <weft/gpu/host_steps.hpp>
 #include <weft/gpu/runtime/program.hpp>
+#include <weft/gpu/split_rows.hpp>
 
 // A program of the language as the executor takes it, with its host steps compiled by the CPU back
 // end.
 namespace weft::gpu {
+
+/// What the GPU does to a plan before it runs it.
+inline constexpr passes::Pass pipeline[] = {{"split_rows", split_rows, SplitRows::applies}};
 inline namespace WEFT_BUILT_FOR {
 
 /// The list that `make` gives, as a constant.
@@ -24,7 +28,9 @@ inline constexpr ir::Frozen<> step_plan = cut_step(plan.graph(), step);
 
 template <class Source>
 struct Lowered {
-  static constexpr const ir::Frozen<>& plan = Source::template after<passes::pass_count>;
+  static constexpr const ir::Frozen<>& plan =
+      passes::after_passes<Source::template after<passes::pass_count>, pipeline, 1>();
+  static constexpr auto kept = ir::shrink<plan>();
 
   template <Id step>
   struct Step {
@@ -54,7 +60,7 @@ struct Lowered {
   static Program program() {
     constexpr const auto& steps = constant_list<&candidates<Anywhere>>;
     static constexpr auto host_steps = describe<steps>(std::make_index_sequence<steps.size()>{});
-    return {Source::template graph<>.graph(), Source::failures.all, host_steps};
+    return {kept.graph(), Source::failures.all, host_steps};
   }
 };
 

@@ -47,6 +47,14 @@ class Gpu {
     return Gpu(std::move(other));
   }
 
+  /// The same GPU, which gives `listener` a line for each placement, with its reason, and for each
+  /// transfer. The numbers after % are those of the plan's listing.
+  [[nodiscard]] Gpu traced(std::function<void(const std::string&)> listener) const {
+    gpu::Queue other = *queue_;
+    other.listener = std::move(listener);
+    return Gpu(std::move(other));
+  }
+
   /// Gives the device memory that Weft keeps for reuse back to the driver.
   void release_memory() const { queue_->device->pool.trim(0); }
 
@@ -54,6 +62,11 @@ class Gpu {
   explicit Gpu(gpu::Queue queue) : queue_(std::make_shared<const gpu::Queue>(std::move(queue))) {}
   const gpu::Queue& queue() const { return *queue_; }
   static constexpr bool threaded() { return true; }
+
+  template <class Program>
+  static constexpr ir::Graph plan() {
+    return gpu::Lowered<Program>::kept.graph();
+  }
 
   template <class Program>
   void run(const run::Call& call) const {

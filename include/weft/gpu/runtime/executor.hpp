@@ -2,6 +2,7 @@
 
 #include <weft/gpu/runtime/launch.hpp>
 #include <weft/gpu/runtime/placement.hpp>
+#include <weft/gpu/runtime/plain_copy.hpp>
 
 namespace weft::gpu {
 
@@ -109,10 +110,19 @@ class Executor {
         return run_on_host(state_, step, call_.site);
     if (g_.op(loop) == Op::Loop) return iterate(loop);
     const Nest& nest = compiled_.nest(loop);
-    const Scheduler scheduler(state_, nest);
+    if (PlainCopy::run(state_, nest)) return;
+    const Scheduler scheduler = compiled_.scheduler(state_, loop);
     const std::optional<Schedule> schedule = scheduler.best();
-    if (!schedule) return iterate(loop);
+    if (!schedule) {
+      queue_.trace([&] {
+        return fill("%$0 from the host: an iteration at a time, $1 in all", {loop, arg(loop)});
+      });
+      return iterate(loop);
+    }
     for (const Word row : Launch(state_, compiled_, nest, scheduler).run(*schedule)) {
+      queue_.trace([&] {
+        return fill("%$0 from the host: iteration $1, which fills the device", {loop, row});
+      });
       state_.set(loop, row);
       execute_body(loop);
     }
@@ -144,7 +154,7 @@ class Executor {
     return state_.for_host(buffer).load(queue_, g_.type(buffer), offset);
   }
   void store(Id buffer, Word offset, Word value) {
-    state_.mirrors[buffer].store(queue_, g_.type(buffer), offset, value);
+    state_.for_host(buffer).store(queue_, g_.type(buffer), offset, value);
   }
 
   void update(Id id) {

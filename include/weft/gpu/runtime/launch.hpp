@@ -9,12 +9,17 @@ namespace weft::gpu {
 struct Compiled {
   Facts facts;
   Memo<Id, Nest> nests{};
+  Memo<Id, std::optional<Product>> products{};
   Memo<Variant, Loaded> nest_kernels{};
   Memo<std::tuple<Id, Route, int>, Loaded> accumulator_kernels{};
 
   const Nest& nest(Id loop) {
     return nests.get(loop, [&] { return Nest(facts, loop); });
   }
+  const std::optional<Product>& product(Id loop) {
+    return products.get(loop, [&] { return Product::find(facts.g, nest(loop)); });
+  }
+  Scheduler scheduler(State& state, Id loop) { return {state, nest(loop), product(loop)}; }
 };
 
 /// Runs one nest on the device: its kernel, and those that have to follow it.
@@ -92,8 +97,14 @@ class Launch {
   }
 
   void launch_nest(const Schedule& schedule) {
-    const Loaded& kernel = compiled_.nest_kernels.get(schedule.variant, [&] {
-      return queue_.load(NestKernel::write(state_.facts, nest_, schedule.variant));
+    const Variant& variant = schedule.variant;
+    queue_.trace(
+        [&] { return fill("%$0 on the device: $1", {nest_.loop, schedule.description()}); });
+    const Loaded& kernel = compiled_.nest_kernels.get(variant, [&] {
+      return queue_.load(
+          variant.square
+              ? TiledKernel::write(state_.facts, nest_, *compiled_.product(nest_.loop), variant)
+              : NestKernel::write(state_.facts, nest_, variant));
     });
     const auto takes = [&](Parameter::Kind kind) {
       return std::find(kernel.parameters.begin(), kernel.parameters.end(), Parameter{kind}) !=

@@ -20,28 +20,39 @@ class Placer {
 
   bool prefers_host(const HostStep& step) const {
     const Id loop = step.step;
+    if (g_.has(loop, forced_to_host)) return to_host(loop, "cpu_function asks for it");
     const Estimator estimator(state_, loop);
     const double trips = estimator.trips(loop);
     const bool brief =
         g_.op(loop) == Op::Loop && g_.arity(loop) == 1 && trips <= tuning_.brief_loop;
     // A few steps are not worth moving whole arrays for.
-    if (g_.op(loop) == Op::Loop && !ir::holds(g_, loop, Op::For)) return !brief;
+    if (g_.op(loop) == Op::Loop && !ir::holds(g_, loop, Op::For))
+      return !brief && to_host(loop, "it is sequential");
     if (!rates_ && (brief || sizes_change(loop))) return false;
 
     const Rates& rates = rates_ ? *rates_ : tuning_.typical_rates;
     const double work = trips * estimator.by_thread(loop).time;
     const double on_host = work * rates.host_operation + transfers(step, Mirror::host, rates);
-    if (on_host < rates.launch) return true;
+    if (on_host < rates.launch) return to_host(loop, "it takes less than a launch");
     const auto threads = static_cast<double>(state_.queue.resident_threads());
     double running = trips * estimator.by_host(loop) / tuning_.launch_cost * rates.launch;
     if (g_.op(loop) == Op::Loop)
       running += work * rates.device_operation;
-    else if (const auto schedule = Scheduler(state_, compiled_.nest(loop)).best())
+    else if (const auto schedule = compiled_.scheduler(state_, loop).best())
       running = rates.launch + std::max(work, schedule->time * threads) * rates.device_operation;
-    return on_host < running + transfers(step, Mirror::device, rates);
+    const double on_device = running + transfers(step, Mirror::device, rates);
+    state_.queue.trace([&] {
+      return fill("%$0 should take $1 us on the host and $2 us on the device, with transfers",
+                  {loop, std::llround(on_host * 1e6), std::llround(on_device * 1e6)});
+    });
+    return on_host < on_device && to_host(loop, "that is quicker");
   }
 
  private:
+  bool to_host(Id loop, const char* reason) const {
+    state_.queue.trace([&] { return fill("%$0 on the host: $1", {loop, reason}); });
+    return true;
+  }
   // Bringing the step's buffers to one side, and from there those that are results.
   double transfers(const HostStep& step, Mirror::Side side, const Rates& rates) const {
     double seconds = 0;

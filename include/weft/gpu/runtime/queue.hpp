@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <weft/gpu/codegen/symbols.hpp>
@@ -83,6 +84,13 @@ struct Queue {
   std::shared_ptr<Counts<std::atomic<std::int64_t>>> counts =
       std::make_shared<Counts<std::atomic<std::int64_t>>>();
   Tuning tuning{};
+  std::function<void(const std::string&)> listener{};
+
+  /// Tells the listener, if there is one, the line that `describe` gives.
+  template <class F>
+  void trace(const F& describe) const {
+    if (listener) listener(describe());
+  }
 
   Driver& driver() const { return *device->driver; }
   const Properties& properties() const { return driver().properties(); }
@@ -104,6 +112,7 @@ struct Queue {
   void upload(Address to, const void* from, std::int64_t bytes) const {
     if (bytes == 0) return;
     driver().upload(stream, to, from, static_cast<std::size_t>(bytes));
+    trace([&] { return gpu::fill("upload of $0 bytes", {bytes}); });
     ++counts->uploads;
     counts->bytes_uploaded += bytes;
   }
@@ -112,7 +121,9 @@ struct Queue {
     count_download(bytes);
   }
   void count_download(std::int64_t bytes) const {
-    if (bytes > 0) ++counts->downloads;
+    if (bytes == 0) return;
+    trace([&] { return gpu::fill("download of $0 bytes", {bytes}); });
+    ++counts->downloads;
     counts->bytes_downloaded += bytes;
   }
   void fill(Address to, std::uint8_t byte, std::int64_t bytes) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/gpu/codegen/nest_kernel.hpp>
+#include <weft/gpu/codegen/tiled_kernel.hpp>
 #include <weft/gpu/runtime/effort.hpp>
 
 namespace weft::gpu {
@@ -15,18 +15,30 @@ struct Schedule {
   double time = 0;  ///< Estimated, as an Effort's is.
 
   Word chunks() const { return divide_up(count, chunk_size); }
+  Text description() const {
+    const Text team =
+        variant.square ? fill("tile of $0 x $1 results",
+                              {TiledKernel::tile_rows(variant), TiledKernel::tile_columns(variant)})
+                       : "iteration";
+    const char* const size = !variant.together && !variant.square ? "thread"
+                             : variant.block == warp              ? "warp"
+                                                                  : "block";
+    return fill("a $0 for each $1, $2 in all$3",
+                {size, team, count, variant.binned ? ", with bins in shared memory" : ""});
+  }
   Word teams() const { return blocks * (variant.together ? 1 : variant.block); }
 };
 
 /// Chooses how a nest runs, from its sizes and nothing else, so that its bits repeat.
 class Scheduler {
  public:
-  Scheduler(State& state, const Nest& nest)
+  Scheduler(State& state, const Nest& nest, const std::optional<Product>& product)
       : state_(state),
         g_(state.g),
         queue_(state.queue),
         tuning_(queue_.tuning),
         nest_(nest),
+        product_(product),
         estimator_(state, nest.loop),
         base_{nest.loop, queue_.block()},
         count_(state.value(g_.arg(nest.loop))) {
@@ -40,6 +52,7 @@ class Scheduler {
   /// The quickest kernel, or none if the host should take the iterations in turn.
   std::optional<Schedule> best() const {
     if (count_ <= 0 || !nest_.launchable) return {};
+    if (const std::optional<Schedule> tiles = tiled()) return tiles;
     Schedule chosen = spread(base_, count_);
     if (base_.defers || chosen.time < tuning_.launch_cost || !ir::holds(g_, innermost(), Op::For))
       return chosen;
@@ -130,6 +143,39 @@ class Scheduler {
         static_cast<unsigned>(std::clamp(tuning_.scan_bytes / ordered_bytes, 4, 16))));
   }
 
+  // The largest tiles that fit and still give every compute unit work.
+  std::optional<Schedule> tiled() const {
+    if (!product_ || base_.depth < nest_.perfect.size() || base_.aliased ||
+        state_.value(g_.arg(product_->inner)) < TiledKernel::slab / 2)
+      return {};
+    const Word rows = state_.value(g_.arg(product_->rows));
+    const Word columns = state_.value(g_.arg(product_->columns));
+    int total_bytes = 0;
+    for (const Id fold : folds_of(g_, product_->inner))
+      for (const Id field : g_.args(g_.arg(fold)))
+        total_bytes += std::max(4, ir::size_of(g_.type(field)));
+    for (const int square : {8, 4, 2}) {
+      Variant variant = base_;
+      variant.square = square;
+      const int down = TiledKernel::tile_rows(variant);
+      const int across = TiledKernel::tile_columns(variant);
+      Word shared_bytes = 0;
+      for (const Id load : product_->row_loads + product_->column_loads)
+        shared_bytes +=
+            TiledKernel::slab * (std::max(down, across) + 1) * ir::size_of(g_.type(load));
+      const Word tiles =
+          count_ / rows / columns * divide_up(rows, down) * divide_up(columns, across);
+      if (square * square * total_bytes > tuning_.register_bytes ||
+          shared_bytes > queue_.properties().shared_bytes || 2 * rows < down ||
+          2 * columns < across || tiles < queue_.properties().units)
+        continue;
+      const Word blocks = std::min(tiles, queue_.most_blocks(variant.block));
+      // Sharing the operands leaves about a quarter of the work.
+      return Schedule{variant, tiles, 1, blocks, 0, spread(base_, count_).time / 4};
+    }
+    return {};
+  }
+
   Variant by_block(int block) const {
     Variant variant = base_;
     variant.block = block;
@@ -179,6 +225,7 @@ class Scheduler {
   const Queue& queue_;
   const Tuning& tuning_;
   const Nest& nest_;
+  const std::optional<Product>& product_;
   const Estimator estimator_;
   Variant base_;
   Word count_;
