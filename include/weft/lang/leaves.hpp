@@ -35,7 +35,7 @@ struct ValueLeaf : Leaf<Value<T, Rank>, holds::values | holds::arrays> {
   Value<T, Rank> value;
 
   constexpr void offer_tape(Tape*& best) const {
-    for (const Handle& handle : value.handles) handle.offer_tape(best);
+    for (int k = 0; k < scalar_count<T>; ++k) value.handles[k].offer_tape(best);
   }
 
   template <class Scope>

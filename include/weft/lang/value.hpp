@@ -19,6 +19,25 @@ inline constexpr bool is_value<Value<T, Rank>> = true;
 template <class X>
 inline constexpr bool always_false = false;
 
+/// Not an array, because GCC 12's evaluator copies and destroys a member array of Handles wrongly.
+template <int N>
+struct Handles {
+  Handle first;
+  Handles<N - 1> rest;
+
+  constexpr Handles() = default;
+  constexpr explicit Handles(const Handle& head, const auto&... tail) : first(head), rest(tail...) {}
+  constexpr const Handle& operator[](int k) const { return k == 0 ? first : rest[k - 1]; }
+};
+template <>
+struct Handles<1> {
+  Handle first;
+
+  constexpr Handles() = default;
+  constexpr explicit Handles(const Handle& only) : first(only) {}
+  constexpr const Handle& operator[](int /*k*/) const { return first; }
+};
+
 /// An operand and the line it was written on. Operators take no default arguments, but a conversion
 /// to their parameter can.
 template <class V>
@@ -76,23 +95,16 @@ class Value {
   static constexpr int rank = Rank;
 
   /// One per scalar in `T`. Not for users.
-  detail::Handle handles[detail::scalar_count<T>];
+  detail::Handles<detail::scalar_count<T>> handles;
 
   constexpr Value() = default;
-  // GCC 12's evaluator skips the elements' constructors when it copies a member array itself.
-  constexpr Value(const Value& other) {
-    for (int k = 0; k < detail::scalar_count<T>; ++k) handles[k] = other.handles[k];
-  }
-  constexpr Value& operator=(const Value&) = default;
-  constexpr ~Value() = default;
-
   template <std::same_as<detail::Handle>... H>
-  constexpr explicit Value(const H&... leaves) : handles{leaves...} {}
+  constexpr explicit Value(const H&... leaves) : handles(leaves...) {}
 
   template <ir::Scalar U>
     requires(ir::Scalar<T> && Rank == 0)
   constexpr Value(U number)  // NOLINT(google-explicit-constructor)
-      : handles{detail::Handle(ir::to_word(ir::convert<T>(number)))} {
+      : handles(detail::Handle(ir::to_word(ir::convert<T>(number)))) {
     static_assert(std::is_floating_point_v<T> || std::is_integral_v<U>,
                   "weft: storing a float in an integer needs weft::cast<T>(x)");
   }
