@@ -27,11 +27,9 @@ constexpr auto gmm = weft::fn([](auto parameters, auto points, auto m, auto gamm
   auto factors = weft::map(triangle, weft::exp(q), lower);
 
   auto log_densities = [&](auto offset, auto centre, auto factor) {
-    auto at = [&](auto point) {
-      auto whitened = weft::matmul(factor, point - centre);
-      return offset - weft::dot(whitened, whitened) / 2;
-    };
-    return weft::map(at, points);
+    auto centred = weft::map([&](auto point) { return point - centre; }, points);
+    auto whitened = weft::matmul(centred, weft::transpose(factor));
+    return offset - weft::sum(whitened * whitened, weft::axis<1>) / 2;
   };
   auto beta = weft::map(log_densities, alpha + weft::sum(q, weft::axis<1>), mu, factors);
 

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ad_tests ${sources})
 target_include_directories(ad_tests PRIVATE "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(ad_tests PRIVATE weft::gpu weft_catch weft_warnings Threads::Threads)
+target_link_libraries(ad_tests PRIVATE weft_test_gpus weft_catch weft_warnings Threads::Threads)
 target_precompile_headers(ad_tests REUSE_FROM language_tests)
 add_dependencies(weft_tests ad_tests)
 

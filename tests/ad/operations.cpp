@@ -27,6 +27,10 @@ TEST_CASE("maps and views") {
     return require(x[0] > 0, "positive", x[1] * x[2]) * require(x[1] > 0, "positive", x);
   });
   check("matmul", [](auto x) { return tanh(matmul(reshape(x, 3, 4), reshape(x * x, 4, 3))); });
+  check("a shift before a product", [](auto x) {
+    const auto shifted = map([&](auto row) { return row - slice(x, 0, 4); }, reshape(sin(x), 3, 4));
+    return matmul(shifted, reshape(x, 4, 3));
+  });
   check("softmax", [](auto x) {
     return map([](auto row) { return exp(row - maximum(row)) / sum(exp(row - maximum(row))); },
                reshape(x, 3, 4));

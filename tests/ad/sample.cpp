@@ -71,8 +71,7 @@ Doubles Compiled::interpret(const ir::Compact& graph,
   for (const Doubles* xs : arguments)
     frame.insert(frame.end(), {reinterpret_cast<ir::Word>(xs->data()), std::ssize(*xs), 1});
   run::Result result;
-  run::Interpreter<>(graph.graph(), failures_.begin(), {frame.data(), &result, Site::here(), false})
-      .run();
+  run::Interpreter<>(graph.graph(), failures_.begin(), {frame.data(), &result, Site::here()}).run();
   const auto* const data = reinterpret_cast<const double*>(result.buffer.data());
   return {data, data + result.shape[0]};
 }

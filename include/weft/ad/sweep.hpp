@@ -84,7 +84,7 @@ class Sweep : public Differentiator {
 
   constexpr Id plus(Type type) {
     Id& made = plus_[type == Type::F32 ? 0 : 1];
-    if (!made) made = monoid(to, Op::Add, type);
+    if (!made) to.add_flag(made = monoid(to, Op::Add, type), flag::adjoint);
     return made;
   }
 

@@ -37,6 +37,7 @@ class Builder : public Graph {
   /// Whether loops and branches may move outwards. Once size checks are statements, nothing says
   /// which of them a loop relies on, so only tracing allows it.
   bool moves_regions = false;
+  int loop_flags = 0;  ///< For every loop that is opened.
   int open_derivatives = 0;  ///< How many derivatives will be taken of what is being recorded.
 
   constexpr Builder() {
@@ -126,6 +127,7 @@ class Builder : public Graph {
     const int inner = depth() + 1;
     if (inner > 62) reject(Mistake::TooLarge);
     const Type type = is_loop(op) ? Type::I64 : Type::None;
+    if (is_loop(op)) flags |= loop_flags;
     const Id id = append({op, type, imm, flags}, inputs.begin(), inputs.size(), inner);
     const Level outer = levels_.back();
     const bool branch = op == Op::When;

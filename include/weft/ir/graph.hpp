@@ -28,7 +28,8 @@ inline constexpr int vector = 32;      ///< In CPU code: the value has a lane pe
 inline constexpr int promised = 64;    ///< Of a Lambda that Weft wrote and knows to be associative.
 inline constexpr int effects = 128;    ///< Of a region that stores or sets, and so must stay.
 inline constexpr int fallible = 256;   ///< Of a Lambda that holds a check.
-inline constexpr int adjoint = 512;    ///< Of an Open that sums an array's adjoint.
+inline constexpr int adjoint = 512;    ///< Of an Open or a Lambda that sums adjoints.
+inline constexpr int on_host = 1024;  ///< Of a loop that must not run on a GPU.
 }  // namespace flag
 
 // No default member initialisers: they would make the unused tail of a frozen graph costly.

@@ -85,6 +85,26 @@ struct InPlace {
   }
 };
 
+struct InvokeOnHost {
+  static constexpr Ids record(const Operands& in) {
+    const int outer = in.b.loop_flags;
+    in.b.loop_flags |= ir::flag::on_host;
+    Ids results = in.function(0)(in.rest(1));
+    in.b.loop_flags = outer;
+    return results;
+  }
+};
+
+template <class F>
+struct CpuFunction {
+  [[no_unique_address]] F function;
+
+  template <Operand... X>
+  constexpr auto operator()(X&&... arguments) const {
+    return call_with<InvokeOnHost, Strong<Returned<F, Strong<FormOf<X>>...>>>({}, taking<FormOf<X>...>(function), WEFT_FORWARD(arguments)...);
+  }
+};
+
 template <int Levels>
 struct StripMine {};
 
@@ -148,6 +168,12 @@ constexpr auto require(C&& condition, const char* message, X&& x, Site site = Si
   using namespace detail;
   static_assert(rank_v<C> == 0, "weft: the condition of require must be a scalar; use weft::all");
   return operate<Require, Strong<FormOf<X>>>(site, node(WEFT_FORWARD(condition)), MessageLeaf{{}, message}, node(WEFT_FORWARD(x)));
+}
+
+/// The function `f`, whose loops run on the host whatever the target is.
+template <class F>
+constexpr detail::CpuFunction<F> cpu_function(F f) {
+  return {f};
 }
 
 /// `xs`, as the destination of a write that fails to compile if it would need a copy.

@@ -147,7 +147,7 @@ class Bufferise final : Rewriter {
       for (const Id result : from.args(root)) allocate_collected(result);
     const Ids outputs = outputs_.of(id);
     for (const Id output : outputs) allocate_collected(output);
-    const Id loop = image[id] = to.open(Op::For, {mapped(id)});
+    const Id loop = image[id] = to.open(Op::For, {mapped(id)}, from[id].flags & flag::on_host);
     Ids unplaced;
     for (const Id output : outputs) {
       if (from.op(output) != Op::Collect) continue;
@@ -188,7 +188,7 @@ class Bufferise final : Rewriter {
       homes_[state] = from.rank(state) > 0 ? take(state, 0) : variable(mapped(state));
     Ids inputs{mapped(id)};
     if (from.arity(id) > 1) inputs.push(homes_[from.arg(id, 1)]);
-    const Id loop = image[id] = to.open(Op::Loop, inputs);
+    const Id loop = image[id] = to.open(Op::Loop, inputs, from[id].flags & flag::on_host);
     walk(id);
     hand_on(states, 1);
     to.close();

@@ -10,6 +10,11 @@ constexpr bool is_adjoint_write(const Graph& g, Id id) {
   return g.nodes[id].op == Op::Write && g.has(g.arg(id), flag::adjoint);
 }
 
+constexpr bool is_zeros(const Graph& g, Id array) {
+  while (g.op(array) == Op::Collect) array = g.arg(array, 1);
+  return g.is_const(array, 0);
+}
+
 /// Turns a nest that adds once to every cell of an accumulator into a map, which fuses and needs no
 /// zeros to start from. The nest stays where it is, so it still shares work with its neighbours.
 class CollectWrites final : Replayer {
@@ -88,11 +93,6 @@ class CollectWrites final : Replayer {
     }
   }
 
-  constexpr bool is_zeros(Id array) const {
-    while (to.op(array) == Op::Collect) array = to.arg(array, 1);
-    return to.is_const(array, 0);
-  }
-
   // The parts of a bag that hold a Write which stays, if none of them holds a loop.
   constexpr bool find_stragglers(Id bag, Ids& found) const {
     if (!image[bag]) return true;
@@ -126,10 +126,10 @@ class CollectWrites final : Replayer {
   constexpr Id sum(Id base, const Ids& writes) {
     const Ids shape = to.shape(base);
     const Id first = writes[0];
-    if (is_zeros(base) && writes.size() == 1 && nest_of(first) == cell_of(from, first))
+    if (is_zeros(to, base) && writes.size() == 1 && nest_of(first) == cell_of(from, first))
       return with_shape(to, rows_[first], shape);
     return ir::tabulate(to, shape, [&](const Ids& at) {
-      Id total = is_zeros(base) ? none : element(to, base, at);
+      Id total = is_zeros(to, base) ? none : element(to, base, at);
       for (const Id write : writes) {
         Ids source = nest_of(write);
         for (Id& loop : source) loop = at[cell_of(from, write).find(loop)];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/ir/operators.hpp>
 #include <weft/passes/inliner.hpp>
 
 namespace weft::passes {
@@ -18,6 +19,7 @@ class InlineMaps final : Inliner {
 
  private:
   static constexpr int loop_cost = 1000;
+  static constexpr int guarded_read_cost = 12;
   static constexpr int recompute_limit = 24;  // About what a store and a load cost.
 
   struct Facts {
@@ -144,8 +146,10 @@ class InlineMaps final : Inliner {
         if (from.arg(id) < loop) depend_on(from.arg(id));
       } else if (is_loop(n.op) && !delayed[id]) {
         row_cost += loop_cost;
-      } else if (n.op == Op::Check || n.op == Op::Open) {
-        row_cost += n.op == Op::Check ? 2 : loop_cost;
+      } else if (n.op == Op::Open) {
+        row_cost += loop_cost;
+      } else if (n.op == Op::Check) {
+        row_cost += from.op(n.region) == Op::When ? guarded_read_cost : 2;
       } else if (is_scalar_op(n.op) && !is_index_arithmetic(id)) {
         row_cost += info(n.op).cost;
       }
@@ -160,8 +164,51 @@ class InlineMaps final : Inliner {
       if (arrays_[row].lazy && arrays_[row].cost > deeper) deeper = arrays_[row].cost;
     }
     row_cost = row_cost < 64 * loop_cost ? row_cost : 64 * loop_cost;
-    delayed[loop] = pays(arrays, row_cost, row_cost + deeper, expires) && !(keep_loops_ && row_cost >= loop_cost);
+    delayed[loop] = pays(arrays, row_cost, row_cost + deeper, expires) && !is_better_stored(loop, row_cost);
     for (const Id array : arrays) arrays_[array].lazy = delayed[loop];
+  }
+
+  constexpr bool is_better_stored(Id loop, int row_cost) const {
+    const Id array = outputs.of(loop)[0];
+    if (from.has(loop, flag::on_host) && is_read_off_host(loop)) return true;
+    // Reverse mode pulls only the winner of a minimum, if it can see the loop that made it.
+    if (keep_loops_) return row_cost >= loop_cost && !is_only_searched(array);
+    return is_small_product(array) && is_reduced(array);
+  }
+
+  constexpr bool is_read_off_host(Id loop) const {
+    for (const Id array : outputs.of(loop))
+      for (const Id user : users_.of(array))
+        if (!from.within(loop, enclosing_loop(from, user)) && !from.has(enclosing_loop(from, user), flag::on_host)) return true;
+    return false;
+  }
+
+  constexpr bool is_only_searched(Id array) const {
+    for (const Id read : users_.of(array))
+      for (const Id user : users_.of(read))
+        if (from.op(user) != Op::Fold || !(is_single(from, from.arg(user), Op::Min) || is_single(from, from.arg(user), Op::Max)))
+          return false;
+    return true;
+  }
+
+  // A matrix of sums that takes no more room than an argument. Alone, its nest is tiled.
+  constexpr bool is_small_product(Id array) const {
+    const Id row = from.arg(array, 1);
+    if (from.rank(array) != 2 || from.op(row) != Op::Collect || from.op(from.arg(row, 1)) != Op::Total) return false;
+    for (const Id argument : members(from, root, Op::Array))
+      if (from.shape(argument) == from.shape(array)) return true;
+    return false;
+  }
+
+  // Whether its elements go, through any maps, into a reduction, which a tile cannot hold.
+  constexpr bool is_reduced(Id array) const {
+    for (const Id user : users_.of(array)) {
+      if (from.rank(user) > 0 && is_reduced(user)) return true;
+      if (from.rank(user) > 0 || from.op(user) != Op::Index) continue;
+      for (const Id output : outputs.of(from[user].region))
+        if (from.op(output) == Op::Total || (from.op(output) == Op::Collect && is_reduced(output))) return true;
+    }
+    return false;
   }
 
   constexpr bool is_index_arithmetic(Id id) const {

@@ -104,7 +104,7 @@ class LowerFilters final : Rewriter {
   constexpr Id run_under_flags(Id id) {
     moved_.push(id);
     const Id flags = flags_[from.arg(id)];
-    const Id loop = image[id] = to.open(Op::For, {to.extent(flags, 0)});
+    const Id loop = image[id] = to.open(Op::For, {to.extent(flags, 0)}, from[id].flags & flag::on_host);
     const Id keep = element(to, flags, loop);
     const Id drop = unary(to, Op::Not, keep);
     const Id kept = to.open(Op::When, {keep});

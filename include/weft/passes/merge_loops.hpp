@@ -89,6 +89,7 @@ class MergeLoops final : Rewriter {
       const Id loop = to.open(Op::For, {mapped(first)});
       for (const Id member : group.members) {
         image[member] = loop;
+        to.add_flag(loop, from[member].flags & flag::on_host);
         walk(member);
       }
       to.close();

@@ -3,6 +3,7 @@
 #include <weft/ad/differentiate.hpp>
 #include <weft/ir/frozen.hpp>
 #include <weft/passes/bufferise.hpp>
+#include <weft/passes/factor_sums.hpp>
 #include <weft/passes/guard.hpp>
 #include <weft/passes/inline_maps.hpp>
 #include <weft/passes/lower_filters.hpp>
@@ -34,6 +35,7 @@ inline constexpr Pass pipeline[] = {
     {"collect_writes", collect_writes, has_adjoint_writes},
     {"lower_filters", lower_filters, has_filters},
     {"inline_maps", inline_maps, has_several_loops},
+    {"factor_sums", factor_sums, has_double_sums},
     {"merge_loops", merge_loops, has_several_loops},
     // Merging outer loops brings their inner ones together.
     {"inline_maps", inline_maps, has_inner_siblings},

@@ -89,7 +89,7 @@ class ReducibleWrites {
   constexpr bool is_costly(Id id) const {
     const Op op = g_.op(id);
     if (is_scalar_op(op)) return is_float(g_.type(id)) && info(op).cost > 1;
-    return info(op).placement == Placement::Output && op != Op::Each;
+    return info(op).placement == Placement::Output && op != Op::Each && !is_zeros(g_, id);
   }
 
   constexpr bool examine(Id write, ReducibleWrite& plan) {
