@@ -52,3 +52,4 @@ target_link_libraries(bench_overhead PRIVATE
 if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/gpu/CMakeLists.txt")
   add_subdirectory(gpu)
 endif()
+add_subdirectory(gradbench)

@@ -1,0 +1,12 @@
+# Built only on request: cmake --build build --target gradbench_tool
+find_package(nlohmann_json 3 CONFIG QUIET)
+if(NOT nlohmann_json_FOUND)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(gradbench_tool EXCLUDE_FROM_ALL ${sources})
+target_include_directories(gradbench_tool PRIVATE "${PROJECT_SOURCE_DIR}/bench")
+target_link_libraries(gradbench_tool PRIVATE
+  bench_harness nlohmann_json::nlohmann_json weft::weft)
+set_target_properties(gradbench_tool PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
