@@ -20,3 +20,4 @@ foreach(source IN LISTS sources)
 endforeach()
 
 add_subdirectory(equalise)
+add_subdirectory(sparse_jacobian)

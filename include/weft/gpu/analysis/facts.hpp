@@ -74,6 +74,25 @@ constexpr bool reaches(const Graph& g, Id region, const F& test) {
   return false;
 }
 
+constexpr bool is_sequential(const Graph& g, Id id) {
+  return g.op(id) == Op::Loop && !ir::holds(g, id, Op::For);
+}
+
+/// Whether a For makes arrays from nothing, as `iota` and `replicate` do, for a sequential loop to
+/// use next.
+constexpr bool feeds_sequential(const Graph& g, Id loop) {
+  if (g.op(loop) != Op::For || ir::holds(g, loop, Op::Load) || ir::holds(g, loop, Op::Fold) ||
+      ir::holds(g, loop, Op::Update))
+    return false;
+  ir::Ids made;
+  for (Id id = loop; id < g[loop].end; ++id) made.append(written_by(g, id));
+  for (Id step = g[loop].next; step; step = g[step].next)
+    if (ir::is_region(g.op(step)))
+      for (const Id used : ir::captures(g, step))
+        if (made.contains(used)) return is_sequential(g, step);
+  return false;
+}
+
 /// How far apart the elements of an argument lie, if it is one field of structs in host memory.
 /// The device gets them side by side, so that its reads coalesce.
 constexpr Word interleaving(const Graph& g, Id buffer) {

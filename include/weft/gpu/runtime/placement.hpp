@@ -21,13 +21,13 @@ class Placer {
   bool prefers_host(const HostStep& step) const {
     const Id loop = step.step;
     if (g_.has(loop, forced_to_host)) return to_host(loop, "cpu_function asks for it");
+    if (feeds_sequential(g_, loop)) return to_host(loop, "it is made for a sequential step");
     const Estimator estimator(state_, loop);
     const double trips = estimator.trips(loop);
     const bool brief =
         g_.op(loop) == Op::Loop && g_.arity(loop) == 1 && trips <= tuning_.brief_loop;
     // A few steps are not worth moving whole arrays for.
-    if (g_.op(loop) == Op::Loop && !ir::holds(g_, loop, Op::For))
-      return !brief && to_host(loop, "it is sequential");
+    if (is_sequential(g_, loop)) return !brief && to_host(loop, "it is sequential");
     if (!rates_ && (brief || sizes_change(loop))) return false;
 
     const Rates& rates = rates_ ? *rates_ : tuning_.typical_rates;
