@@ -138,7 +138,7 @@ class Buffers : public Values {
       // One copy's scalar address may be invalid while another copy runs.
       if (guarded && !at.stride && !at.indices)
         at.indices = iota(Type::I32) & Term(b, b.constant(Type::I32, machine.lanes));
-      if (prefetches && at.stride && b.is_const(at.stride, 1)) prefetch(at, copy);
+      if (prefetches && at.stride && b.op(at.stride) == Op::Const) prefetch(at, copy);
       return cast(b, g.type(id), read(at, masks[copy], steady ? Op::Index : Op::Impure));
     });
   }
@@ -152,9 +152,7 @@ class Buffers : public Values {
       if (variance && g.has(id, flag::packed) && !at.indices && !at.stride)
         effect(Code::Compress, {at.address, made, masks[copy] ? masks[copy] : b.truth(true)});
       else if (streams && !masks[copy] && at.stride && b.is_const(at.stride, 1))
-        effect(Code::Stream,
-               {at.address, made,
-                current(buffer(node).length) >= tuning::streamed_bytes / size_of(at.type)});
+        effect(Code::Stream, {at.address, made, bypasses_caches(id, copy)});
       else
         write(at, made, masks[copy]);
     }
@@ -166,7 +164,8 @@ class Buffers : public Values {
   constexpr void fill_panel(const Panel& panel, Id lanes, Id count, Id steps, const F& origin) {
     const Id offset = g.arg(panel.read.load, 1);
     const auto offset_at = [&](Id moved) {
-      return affine_value(offset, [&](Id loop) { return origin(loop) + (loop == moved ? 1 : 0); });
+      return affine_value(*interior, offset,
+                          [&](Id loop) { return origin(loop) + (loop == moved ? 1 : 0); });
     };
     const Term first = offset_at(none);
     const Term across = offset_at(lanes) - first;
@@ -178,6 +177,16 @@ class Buffers : public Values {
     effect(Code::Stage, {b.constant(integer_type(bytes, false), 0)});
   }
 
+  /// The value of an affine node when each loop is at `index_of(loop)`.
+  template <class F>
+  constexpr Term affine_value(const Interior& guesses, Id id, const F& index_of) {
+    id = guesses.through(id);
+    if (guesses.is_fixed(id)) return term(id);
+    if (is_loop(g.op(id))) return index_of(id);
+    const Term x = affine_value(guesses, g.arg(id), index_of);
+    return combine(g.op(id), x, affine_value(guesses, g.arg(id, 1), index_of));
+  }
+
   constexpr Panel reserve_panel(const Staged& read, Id steps, int packs) {
     const Ids shape{Term(b, steps) + machine.lanes, b.index(packs * machine.lanes)};
     return {read, reserve(slots++, g.type(read.load), shape), b.index(0), packs};
@@ -187,6 +196,7 @@ class Buffers : public Values {
   List<Panel> panels;
   Id steady_below = root;  ///< Earlier buffers stay as they are while the lanes run,
   Ids changing;            ///< but for these.
+  Id run_length = none;    ///< Of the range that has the lanes, unless it is a tile.
   Id ahead = none;         ///< How many iterations ahead to prefetch.
 
  private:
@@ -198,23 +208,27 @@ class Buffers : public Values {
     if (g.arg(load) > kernel || pass != lanes_loop) return false;
     for (Id id = g[pass].end; id < g[kernel].end; ++id)
       if (g.nodes[id].op == Op::Load && g.arg(id) == g.arg(load)) return false;
+    // One prefetch serves a stencil's neighbours, and a struct's fields.
+    for (Id id = g[load].next; id; id = g.nodes[id].next)
+      if (g.nodes[id].op == Op::Load &&
+          (g.arg(id) == g.arg(load) || is_next_field(g.arg(load), g.arg(id))))
+        return false;
     return true;
   }
 
-  constexpr void prefetch(const Cells& at, int copy) {
-    const int bytes = machine.lanes * size_of(at.type);
-    const Id there = index_arithmetic(Op::Add, at.address, Term(b, ahead) * size_of(at.type));
-    for (int line = 0; line < bytes && copy * bytes % 64 == 0; line += 64)
-      effect(Code::Prefetch, {Term(b, there) + line});
+  constexpr bool is_next_field(Id x, Id y) const {
+    return g.op(x) == Op::Array && g.op(y) == Op::Array && g.inputs(x) == g.inputs(y) &&
+           g.op(g.arg(x)) == Op::Const && !g.is_const(g.arg(x), 1);
   }
 
-  template <class F>
-  constexpr Term affine_value(Id id, const F& index_of) {
-    id = interior->through(id);
-    if (interior->is_fixed(id)) return term(id);
-    if (is_loop(g.op(id))) return index_of(id);
-    const Term x = affine_value(g.arg(id), index_of);
-    return combine(g.op(id), x, affine_value(g.arg(id, 1), index_of));
+  constexpr void prefetch(const Cells& at, int copy) {
+    const Word stride = b[at.stride].imm;
+    if (stride < -1 || stride > 8) return;
+    const Word bytes = machine.lanes * size_of(at.type) * (stride < 0 ? 1 : stride);
+    const Id there =
+        index_arithmetic(Op::Add, at.address, Term(b, ahead) * (stride * size_of(at.type)));
+    for (Word line = (64 - copy * bytes % 64) % 64; line < bytes; line += 64)
+      effect(Code::Prefetch, {Term(b, there) + line});
   }
 
   constexpr void load_staged(Id id, const Panel& panel) {
@@ -232,6 +246,19 @@ class Buffers : public Values {
     for (Id id = node, end = g[g[node].region].end; id < end; ++id)
       if (g.nodes[id].op == Op::Swap && (g.arg(id) == node || g.arg(id, 1) == node)) return true;
     return false;
+  }
+
+  // A line that is stored partly past the caches and partly not is very slow, so short rows must
+  // start on one. In a tile, a copy whose address is another's plus a constant is in the same row.
+  constexpr Id bypasses_caches(Id store, int copy) {
+    const Id node = g.arg(store);
+    const auto address = [&](int k) { return split(cells(node, g.arg(store, 1), k).address); };
+    while (copy > 0 && address(copy - 1).rest.id == address(copy).rest.id) --copy;
+    const Term start = address(copy).rest + address(copy).constant;
+    const Term long_rows(
+        b, run_length ? (Term(b, run_length) >= tuning::shortest_streamed_row).id : b.truth(false));
+    return (current(buffer(node).length) >= tuning::streamed_bytes / size_of(g.type(node))) &
+           (long_rows | equal(start & 63, 0));
   }
 
   // A buffer that one kernel fills, and does not read back.

@@ -15,8 +15,9 @@ class Costs : public Lanes {
 
   struct Version {
     Mode mode;
-    Id cost;     ///< Of one iteration of the loop, in vector additions.
-    Id penalty;  ///< What to multiply that by, for lanes left idle or sizes that rule it out.
+    Id cost;           ///< Of one iteration of the loop, in vector additions.
+    Id penalty;        ///< What to multiply that by, for lanes left idle.
+    Id usable = none;  ///< If it is not always. The last version is.
   };
 
   constexpr List<Version> versions(Id loop) { return versions(loop, loop); }
@@ -34,7 +35,8 @@ class Costs : public Lanes {
     const Variance differences(g, loop);
     const bool nested = holds_loop(g, loop);
     const bool has_maps = holds_long_for(loop);
-    const bool lanes = differences.allows_lanes() &&
+    const Id flat = machine.tuned && loop == known ? flat_partner(g, loop) : none;
+    const bool lanes = !flat && differences.allows_lanes() &&
                        (!has_maps || (machine.tuned && is_regular(loop, differences)));
     List<Version> found;
     if (lanes) {
@@ -51,9 +53,11 @@ class Costs : public Lanes {
     }
     found.push({Mode::Scalar, one_by_one(loop, known), real(1)});
     if (lanes && !has_maps && b.op(found[0].cost) != Op::Const && !scatters(loop)) found.pop();
+    List<Version> special;
+    if (flat) special.push(flattened(loop, flat));
     if (const Id inner = machine.tuned && loop == known ? tile_partner(g, loop) : none)
-      found.push(tiled(loop, inner));
-    return found;
+      special.push(tiled(loop, inner));
+    return special + found;
   }
 
   constexpr bool holds_long_for(Id loop) const {
@@ -172,6 +176,25 @@ class Costs : public Lanes {
     return loops + plain;
   }
 
+  constexpr Version flattened(Id rows, Id columns) {
+    const Interior guesses(g, rows, true);
+    Term dense(b, b.truth(true));
+    for (Id id = columns + 1; id < g[columns].end; ++id) {
+      Ids loops;
+      if ((g.op(id) != Op::Load && g.op(id) != Op::Store) ||
+          !guesses.is_affine(g.arg(id, 1), loops, false))
+        continue;
+      const auto offset = [&](Term i, Term j) {
+        return affine_value(guesses, g.arg(id, 1), [&](Id loop) { return loop == rows ? i : j; });
+      };
+      dense = dense & equal(offset(index(1), index(0)), offset(index(0), term(g.arg(columns))));
+    }
+    const Variance differences(g, columns);
+    const Term cost =
+        in_lanes(columns, {columns, rows, differences, Interior(g, columns, false), {}});
+    return {Mode::Flat, cost * trips(columns, rows) / machine.lanes, real(1), dense};
+  }
+
   constexpr Version tiled(Id rows, Id columns) {
     const Variance differences(g, columns);
     const Interior guesses(g, rows, true);
@@ -186,7 +209,7 @@ class Costs : public Lanes {
                       (machine.lanes * (block.rows > 1 ? 4 : 1));
     const Term idle = idleness(columns, rows, block.packs * machine.lanes) *
                       idleness(rows, rows, block.rows > 1 ? block.rows : 8);
-    return {Mode::Tiled, cost + 1, select(usable, idle, never)};
+    return {Mode::Tiled, cost + 1, idle, usable};
   }
 };
 

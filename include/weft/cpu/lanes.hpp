@@ -25,6 +25,7 @@ class Lanes : public Regions {
     // A mask costs little where it has registers of its own.
     fast = fast && (packs > 1 || !guesses.empty() || !staged.empty() || machine.registers < 32 ||
                     !holds_loop(g, loop));
+    run_length = end - begin;
     begin_folds(loop, packs);
 
     const Id at = variable(begin, false);

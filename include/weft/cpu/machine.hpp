@@ -79,6 +79,7 @@ enum class Pattern : std::uint8_t {
 enum class Mode : std::uint8_t {
   Scalar,  ///< It does not: the loops inside it may.
   Lanes,   ///< One iteration to each; the loops inside run in step.
+  Flat,    ///< It and its one inner map are one loop, because each row follows the last in memory.
   Tiled,   ///< Its one inner map does, for several of its own iterations at a time.
 };
 

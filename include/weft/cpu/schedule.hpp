@@ -59,9 +59,9 @@ constexpr List<Staged> staged_reads(const Graph& g, const Interior& interior, Id
   return staged;
 }
 
-/// The one map in `loop` that can be tiled with it, or `none`. Rows past the end repeat the last,
-/// so the body may store but not accumulate.
-constexpr Id tile_partner(const Graph& g, Id loop) {
+/// The map that `loop` ends with, if nothing but reads and arithmetic come before it, its length is
+/// the same each time, and it reduces nothing.
+constexpr Id only_inner_map(const Graph& g, Id loop) {
   Id inner = none;
   for (Id id = g[loop].child; id; id = g[id].next) {
     const Op op = g.op(id);
@@ -69,8 +69,40 @@ constexpr Id tile_partner(const Graph& g, Id loop) {
       return none;
     if (op == Op::For) inner = id;
   }
-  if (!inner || g.arg(inner) > loop || !children(g, inner, Op::Fold).empty() ||
-      holds(g, inner, Op::Update) || holds(g, inner, Op::Alloc) ||
+  return inner && (g.arg(inner) < loop || g.op(g.arg(inner)) == Op::Const) &&
+                 children(g, inner, Op::Fold).empty()
+             ? inner
+             : none;
+}
+
+/// The one map in `loop` that may form a flat loop with it, or `none`: the two indices only make
+/// offsets, and each offset has both.
+constexpr Id flat_partner(const Graph& g, Id loop) {
+  const Id inner = only_inner_map(g, loop);
+  if (!inner || holds_loop(g, inner) || holds(g, inner, Op::Update) ||
+      !Variance(g, inner).allows_lanes())
+    return none;
+  const Interior interior(g, loop, true);
+  for (Id id = loop + 1; id < g[loop].end; ++id) {
+    const Op op = g.op(id);
+    Ids loops;
+    if (op == Op::Check || op == Op::Alloc) return none;
+    if (id == inner || interior.is_affine(id, loops, false)) continue;
+    for (int k = 0; k < g.arity(id); ++k) {
+      loops = {};
+      const bool affine = interior.is_affine(g.arg(id, k), loops, false);
+      const bool offset = k == 1 && (op == Op::Load || op == Op::Store);
+      if (affine && !loops.empty() && !(offset && loops.size() == 2)) return none;
+    }
+  }
+  return inner;
+}
+
+/// The one map in `loop` that can be tiled with it, or `none`. Rows past the end repeat the last,
+/// so the body may store but not accumulate.
+constexpr Id tile_partner(const Graph& g, Id loop) {
+  const Id inner = only_inner_map(g, loop);
+  if (!inner || holds(g, inner, Op::Update) || holds(g, inner, Op::Alloc) ||
       !Variance(g, loop, inner).allows_lanes())
     return none;
   return staged_reads(g, Interior(g, loop, true), loop, inner).empty() ? none : inner;

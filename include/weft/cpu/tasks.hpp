@@ -122,7 +122,14 @@ class Lowering final : public Costs {
     }
     const Term begin = input(word::begin);
     const Term end = input(word::end);
-    if (task.mode == Mode::Lanes) {
+    if (task.mode == Mode::Flat) {
+      // The inner index alone runs on, past the end of the first row.
+      const Id inner = flat_partner(g, loop);
+      bind(loop, {index(0)});
+      for (Id id = g[loop].child; id != inner; id = g[id].next) lower(id);
+      ahead = index(tuning::prefetch_distance);
+      run_in_lanes(inner, begin, end, true);
+    } else if (task.mode == Mode::Lanes) {
       // Prefetching would take the place of the bins' own misses.
       if (!totals_only && machine.tuned && !holds(g, loop, Op::Update)) ahead = input(word::ahead);
       run_in_lanes(loop, begin, end, machine.tuned);
@@ -168,7 +175,9 @@ class Lowering final : public Costs {
     for (int k = 0; k < choices.size(); ++k) {
       Term best = open;
       for (const Version& other : choices.drop(k + 1))
-        best = best & (weighed(choices[k]) <= weighed(other));
+        if (choices[k].mode != Mode::Flat) best = best & (weighed(choices[k]) <= weighed(other));
+      if (choices[k].usable) best = best & Term(b, choices[k].usable);
+
       when(best, [&] { launch(loop, choices[k], frame); });
       open = open & !best;
     }
@@ -185,6 +194,11 @@ class Lowering final : public Costs {
                                    unrolling(g, machine, loop, columns).packs * machine.lanes);
       cost = cost * count.to(Type::F64) / ir::max(tiles, 1).to(Type::F64);
       count = tiles;
+    } else if (version.mode == Mode::Flat) {
+      const Term width = term(g.arg(flat_partner(g, loop)));
+      cost = cost / ir::max(width, 1).to(Type::F64);
+      count = count * width;
+      granule = index(256);
     } else if (version.mode == Mode::Lanes) {
       const int block = unrolling(g, machine, loop, loop).packs * machine.lanes;
       granule = holds_loop(g, loop) ? select(count >= 4 * block, index(block), machine.lanes)

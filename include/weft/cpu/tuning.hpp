@@ -19,7 +19,9 @@ inline constexpr int most_owners = 8;
 
 // Memory.
 inline constexpr std::int64_t streamed_bytes = 24 << 20;  ///< Larger results bypass the caches.
-inline constexpr std::int64_t prefetch_distance = 512;    ///< In elements.
+inline constexpr std::int64_t shortest_streamed_row =
+    2048;                                               ///< That need not start on a cache line.
+inline constexpr std::int64_t prefetch_distance = 512;  ///< In elements.
 inline constexpr std::int64_t longest_prefetched_row = 1 << 15;
 inline constexpr std::int64_t longest_panel = 1 << 14;  ///< In steps.
 inline constexpr std::int64_t tile_rows = 252;          ///< That share one staged panel.

@@ -22,11 +22,6 @@ struct BankSet;
 template <int... Bank, int... Counts>
 struct BankSet<std::integer_sequence<int, Bank...>, Counts...> : Variables<Bank, Counts>... {};
 
-template <class T>
-WEFT_INLINE T* pointer(std::int64_t address) {
-  return reinterpret_cast<T*>(address);
-}
-
 WEFT_INLINE All mask_from(All all) { return all; }
 WEFT_INLINE Mask mask_from(Mask m) { return m; }
 WEFT_INLINE Mask mask_from(bool on) { return pack_of(on); }

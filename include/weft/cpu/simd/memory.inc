@@ -1,5 +1,10 @@
 // Loads and stores of packs. A lane that its mask leaves out touches no memory.
 
+template <class T>
+WEFT_INLINE T* pointer(std::int64_t address) {
+  return reinterpret_cast<T*>(address);
+}
+
 WEFT_INLINE unsigned bits_of(All /*all*/) { return every_lane; }
 
 template <class T>
@@ -144,19 +149,21 @@ WEFT_INLINE void scatter(T* base, X values, Pack<I> at, M m) {
     spilled = spill(values);
     asm("" : "+m"(spilled));
   }
-#define WEFT_WRITE_LANE(l)                     \
-  {                                            \
-    T value;                                   \
-    if constexpr (Scalar<X>)                   \
-      value = values;                          \
-    else                                       \
-      value = static_cast<T>(spilled.lane[l]); \
-    T& cell = base[cells.lane[l]];             \
-    if constexpr (op == Op::Select)            \
-      cell = value;                            \
-    else                                       \
-      cell = operation<op, T>(cell, value);    \
+#define WEFT_WRITE_LANE(l)                                        \
+  {                                                               \
+    T value;                                                      \
+    if constexpr (Scalar<X>)                                      \
+      value = values;                                             \
+    else                                                          \
+      value = static_cast<T>(spilled.lane[l]);                    \
+    T& cell = base[cells.lane[l]];                                \
+    if constexpr (op == Op::Select) __builtin_prefetch(&cell, 1); \
+    if constexpr (op == Op::Select)                               \
+      cell = value;                                               \
+    else                                                          \
+      cell = operation<op, T>(cell, value);                       \
   }
+
   unsigned active = bits_of(m);
   if (active == every_lane) [[likely]] {
 #pragma GCC unroll 16
