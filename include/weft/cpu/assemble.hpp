@@ -28,36 +28,37 @@ struct Instruction {
   Word imm;
 };
 
-struct Listing {
-  int size;
+/// What a function needs room for.
+struct Storage {
   int banks[bank_count];  ///< How many variables each has.
   int slots;
   int scratch;
-  bool too_large;
-  Instruction code[1 << 14];
+};
+
+template <int Size>
+struct Listing : Storage {
+  Instruction code[Size];
 };
 
 class Assembler {
  public:
-  constexpr Assembler(const Graph& graph, Listing& out)
+  constexpr Assembler(const Graph& graph, Storage& out, Instruction* code)
       : g_(graph),
         out_(out),
+        code_(code),
         last_use_(graph.size),
         numbers_(graph.size),
         next_dying_(graph.size),
         dying_(graph.size + 1) {}
 
   constexpr void run() {
-    out_.too_large = g_.size > 1 << 14;
-    if (out_.too_large) return;
-    out_.size = g_.size;
     for (Id id = 1; id < g_.size; ++id) note_uses(id);
     for (Id id = 1; id < g_.size; ++id) {
       for (Id dead = dying_[id]; dead; dead = next_dying_[dead])
         free_[bank_of(g_.nodes[dead])].push(numbers_[dead]);
       encode(id);
     }
-    out_.code[0].end = g_.size;
+    code_[0].end = g_.size;
   }
 
  private:
@@ -95,11 +96,12 @@ class Assembler {
       next_dying_[id] = dying_[last_use_[id] + 1];
       dying_[last_use_[id] + 1] = id;
     }
-    out_.code[id] = i;
+    code_[id] = i;
   }
 
   const Graph g_;
-  Listing& out_;
+  Storage& out_;
+  Instruction* code_;
   Ids last_use_;
   List<int> numbers_;
   Ids next_dying_;

@@ -86,18 +86,21 @@ struct FrameLayout {
   }
 };
 
+inline constexpr int most_bins = 64;
+
 constexpr Sharing sharing_of(const Graph& g, Id loop) {
-  bool updates = false;
+  Ids bins;
   bool ordered = scans(g, loop);
   bool stores = false;
   for (Id id = loop + 1; id < g[loop].end; ++id) {
     const Op op = g.nodes[id].op;
     stores = stores || (op == Op::Store && g.arg(id) < loop);
     if (op != Op::Update || g.arg(id, 2) > loop) continue;
-    updates = true;
+    for (const Id buffer : written_by(g, id)) bins.push_new(buffer);
     ordered = ordered || !is_monoid_operator(g, g.arg(id)) || g.op(g.arg(id, 2)) == Op::Array;
   }
-  if (!updates) return ordered ? Sharing::Chain : Sharing::Ranges;
+  if (bins.empty()) return ordered ? Sharing::Chain : Sharing::Ranges;
+  ordered = ordered || bins.size() > most_bins;
   const Id outermost = outermost_for(g, loop);
   if (outermost != loop)
     return ordered || sharing_of(g, outermost) == Sharing::Owners ? Sharing::Serial
@@ -117,7 +120,7 @@ struct Interface {
   Sharing sharing;
   bool exact;
   int words, scanned, folded, bytes_read, bin_count;
-  Bins bins[256];
+  Bins bins[most_bins];
 };
 
 constexpr Interface describe(const Graph& g, Id loop) {
@@ -142,7 +145,7 @@ constexpr Interface describe(const Graph& g, Id loop) {
   return face;
 }
 
-template <const Frozen<>& plan, Id loop>
+template <const auto& plan, Id loop>
 inline constexpr Interface interface_of = describe(plan.graph(), loop);
 
 }  // namespace weft::cpu

@@ -6,22 +6,42 @@
 // Each function of a plan as a constant, which is computed only if the function is instantiated.
 namespace weft::cpu {
 
-constexpr Listing make_listing(const Graph& plan, const Task& task, Isa isa) {
+struct Lowered {
+  Frozen<> code;
+  int slots;
+  int scratch;
+};
+
+consteval Lowered lower_task(Graph plan, Task task, Isa isa) {
   Builder builder;
   Lowering lowering(plan, machine_for(isa), builder);
   lowering.run(task);
-  Listing listing{};
-  listing.slots = lowering.slots;
-  listing.scratch = lowering.scratch_words;
-  const Compact code(builder);
-  Assembler(code.graph(), listing).run();
+  Lowered lowered{{}, lowering.slots, lowering.scratch_words};
+  freeze(builder, lowered.code);
+  return lowered;
+}
+
+template <int Size>
+consteval Listing<Size> assemble(const Lowered& lowered) {
+  Listing<Size> listing{{{}, lowered.slots, lowered.scratch}, {}};
+  Assembler(lowered.code.graph(), listing, listing.code).run();
   return listing;
 }
 
-template <const Frozen<>& plan, Task task, Isa isa>
-inline constexpr Listing listing_of = make_listing(plan.graph(), task, isa);
+// Each step is evaluated once, with the compiler's whole budget. The oversize one is a local
+// because GCC without optimisation would put a variable in the object file.
+template <const auto& plan, Task task, Isa isa>
+constexpr auto make_listing() {
+  constexpr Lowered lowered = lower_task(plan.graph(), task, isa);
+  static_assert(lowered.code.mistake == Mistake::None,
+                "weft: the program is too large to compile; split it into several functions");
+  return assemble<lowered.code.size>(lowered);
+}
 
-constexpr int child_count(const Listing& listing, int region) {
+template <const auto& plan, Task task, Isa isa>
+inline constexpr auto listing_of = make_listing<plan, task, isa>();
+
+constexpr int child_count(const auto& listing, int region) {
   int count = 0;
   for (int k = region + 1; k < listing.code[region].end; k = listing.code[k].end) ++count;
   return count;
@@ -32,7 +52,7 @@ struct Children {
   int at[Count + 1];
 };
 
-template <const Listing& listing, int Region>
+template <const auto& listing, int Region>
 inline constexpr auto children_of = [] {
   Children<child_count(listing, Region)> found{};
   int count = 0;

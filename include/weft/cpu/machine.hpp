@@ -63,7 +63,8 @@ enum class Code : std::uint8_t {
   Fail,       ///< failure `detail`, showing (detail >> 16) words
   Stage,   ///< (a zero as wide as an element): copies a panel: to, from, lane stride, step stride,
            ///< lanes, width, steps, next
-  Launch,  ///< runs the loop (detail >> 8) in the Mode (detail & 255), on the frame in scratch
+  Call,    ///< runs the loop `detail`, on the frame in scratch
+  Launch,  ///< runs the function's own loop in the Mode `detail`, on its own frame
 };
 
 enum class Pattern : std::uint8_t {
@@ -96,6 +97,7 @@ enum class Sharing : std::uint8_t {
 struct Task {
   enum class Role : std::uint8_t {
     Body,       ///< Runs a range of the loop; or, for the root, the program.
+    Choose,     ///< Picks the loop's Mode by its sizes, and launches it.
     Summary,    ///< Only finds the range's totals for the scans.
     JoinScans,  ///< Combines two ranges' totals.
     JoinFolds,
@@ -114,7 +116,7 @@ inline constexpr int carried = 2;  ///< Whether the reductions' totals hold anyt
 inline constexpr int ahead = 3;    ///< How many iterations ahead to prefetch.
 inline constexpr int owner = 4;    ///< Ordered writes go only to this share of their buffer,
 inline constexpr int owners = 5;   ///< out of so many.
-inline constexpr int cost = 6;     ///< Of an iteration, in sixteenths of a vector operation.
+inline constexpr int work = 6;     ///< Of the whole loop, as a double.
 inline constexpr int granule = 7;  ///< Ranges should be multiples of this.
 inline constexpr int totals = 8;
 }  // namespace word

@@ -58,7 +58,7 @@ class Dispatch {
         frame_(frame),
         context_(context),
         n_(frame[word::end]),
-        work_(static_cast<double>(n_) * static_cast<double>(frame[word::cost])) {}
+        work_(from_word<double>(frame[word::work])) {}
 
   [[gnu::noinline]] void run() {
     switch (kernel_.sharing) {
@@ -253,8 +253,7 @@ class Dispatch {
 
 /// Whether a loop is too small to be worth more than one thread.
 WEFT_INLINE bool is_small(const Word* frame) {
-  return static_cast<double>(frame[word::end]) * static_cast<double>(frame[word::cost]) <
-         tuning::threaded_work;
+  return from_word<double>(frame[word::work]) < tuning::threaded_work || frame[word::end] == 0;
 }
 
 /// The bytes of an array, from the words: element bytes, rank, extents...

@@ -8,7 +8,7 @@ namespace weft {
 namespace cpu {
 inline namespace WEFT_BUILT_FOR {
 
-template <const Frozen<>& plan>
+template <const auto& plan>
 WEFT_INLINE void enter([[maybe_unused]] Isa limit, Word* frame, const Context& context) {
   constexpr Task program{root, Mode::Scalar, Task::Role::Body};
 #if WEFT_LEAST_ISA == 2
@@ -51,7 +51,7 @@ class Cpu {
   }
 
   /// Runs any compact graph in imperative form. It may also store to its Array arguments.
-  template <const ir::Frozen<>& plan>
+  template <const auto& plan>
   WEFT_INLINE void run_plan(const run::Call& call, const ir::Failure* failures) const {
     // The program only reads its frame; tasks write their totals to theirs.
     cpu::enter<plan>(limit_, const_cast<ir::Word*>(call.frame), {&call, failures, threaded_});

@@ -25,6 +25,7 @@ class Lowering final : public Costs {
     owner = input(word::owner);
     owners = input(word::owners);
     switch (task.role) {
+      case Task::Role::Choose: return choose(task.loop);
       case Task::Role::JoinScans: return join(frame, frame.scans, word::totals);
       case Task::Role::JoinFolds:
         return join(frame, frame.reductions, word::totals + frame.scanned);
@@ -124,7 +125,7 @@ class Lowering final : public Costs {
     const Term end = input(word::end);
     if (task.mode == Mode::Flat) {
       // The inner index alone runs on, past the end of the first row.
-      const Id inner = flat_partner(g, loop);
+      const Id inner = only_inner_map(g, loop);
       bind(loop, {index(0)});
       for (Id id = g[loop].child; id != inner; id = g[id].next) lower(id);
       ahead = index(tuning::prefetch_distance);
@@ -134,7 +135,7 @@ class Lowering final : public Costs {
       if (!totals_only && machine.tuned && !holds(g, loop, Op::Update)) ahead = input(word::ahead);
       run_in_lanes(loop, begin, end, machine.tuned);
     } else if (task.mode == Mode::Tiled) {
-      run_in_tiles(loop, tile_partner(g, loop), begin, end);
+      run_in_tiles(loop, only_inner_map(g, loop), begin, end);
     } else {
       bind(loop, {begin + Term(b, b.open(Op::Loop, {end - begin}))});
       lower_children(loop);
@@ -161,54 +162,22 @@ class Lowering final : public Costs {
     const FrameLayout frame(g, loop);
     for (const Id fold : frame.scans + frame.reductions)
       start_fold(fold, fold_inits(fold), b.truth(true));
-    const List<Version> choices = versions(loop);
     const Term n = term(g.arg(loop));
-    Term open(b, b.truth(true));
-    if (outermost_for(g, loop) != loop && choices.size() == 1 && choices[0].mode == Mode::Lanes) {
-      // A call would cost a short row as much as its work.
-      const Term brief = n < tuning::shortest_task;
+    // A call would cost a short row as much as its work.
+    const bool inlines =
+        outermost_for(g, loop) != loop && !holds_loop(g, loop) && Variance(g, loop).allows_lanes();
+    const Term brief = inlines ? n < tuning::shortest_task : Term(b, b.truth(false));
+    when(brief, [&] {
       ahead = index(tuning::prefetch_distance);
-      when(brief, [&] { run_in_lanes(loop, index(0), n, false); });
+      run_in_lanes(loop, index(0), n, false);
       ahead = none;
-      open = !brief;
-    }
-    for (int k = 0; k < choices.size(); ++k) {
-      Term best = open;
-      for (const Version& other : choices.drop(k + 1))
-        if (choices[k].mode != Mode::Flat) best = best & (weighed(choices[k]) <= weighed(other));
-      if (choices[k].usable) best = best & Term(b, choices[k].usable);
-
-      when(best, [&] { launch(loop, choices[k], frame); });
-      open = open & !best;
-    }
+    });
+    when(!brief, [&] { call_task(loop, frame); });
   }
 
-  constexpr void launch(Id loop, const Version& version, const FrameLayout& frame) {
-    Term count = term(g.arg(loop));
-    Term cost = Term(b, version.cost) * 16;
-    Term granule = index(1);
-    if (version.mode == Mode::Tiled) {
-      const Id columns = tile_partner(g, loop);
-      const Term tiles = divide_up(count, tile_height(columns)) *
-                         divide_up(term(g.arg(columns)),
-                                   unrolling(g, machine, loop, columns).packs * machine.lanes);
-      cost = cost * count.to(Type::F64) / ir::max(tiles, 1).to(Type::F64);
-      count = tiles;
-    } else if (version.mode == Mode::Flat) {
-      const Term width = term(g.arg(flat_partner(g, loop)));
-      cost = cost / ir::max(width, 1).to(Type::F64);
-      count = count * width;
-      granule = index(256);
-    } else if (version.mode == Mode::Lanes) {
-      const int block = unrolling(g, machine, loop, loop).packs * machine.lanes;
-      granule = holds_loop(g, loop) ? select(count >= 4 * block, index(block), machine.lanes)
-                                    : index(256);
-    }
-    const bool rows = outermost_for(g, loop) != loop;
-    const Term next =
-        select(rows ? count <= tuning::longest_prefetched_row : Term(b, b.truth(false)),
-               ir::max(count, tuning::prefetch_distance), tuning::prefetch_distance);
-    pass_all({index(0), count, index(1), next, owner, owners, (cost + 1).to(Type::I64), granule});
+  constexpr void call_task(Id loop, const FrameLayout& frame) {
+    pass(word::owner, owner);
+    pass(word::owners, owners);
     Ids totals;
     for (const Id fold : frame.scans + frame.reductions) totals.append(accumulator(fold).variables);
     for (int k = 0; k < totals.size(); ++k) pass(word::totals + k, get(totals[k]));
@@ -218,10 +187,50 @@ class Lowering final : public Costs {
       if (is_buffer(g, id)) pass(at++, current(buffer(id).address));
       pass(at++, is_buffer(g, id) ? current(buffer(id).length) : term(id));
     }
-    effect(Code::Launch, {}, loop << 8 | static_cast<int>(version.mode));
+    effect(Code::Call, {}, loop);
     for (int k = 0; k < totals.size(); ++k)
       set(totals[k],
           instruction(Op::Impure, Code::Back, b.type(totals[k]), false, {}, word::totals + k));
+  }
+
+  constexpr void choose(Id loop) {
+    const List<Version> choices = versions(loop);
+    // The next row of a nest, or else just a little way on.
+    const Term n = term(g.arg(loop));
+    const Term row = outermost_for(g, loop) == loop
+                         ? index(0)
+                         : select(n <= tuning::longest_prefetched_row, n, 0);
+    effect(Code::Put, {index(0)}, word::begin);
+    put_all({index(1), ir::max(row, tuning::prefetch_distance)}, word::carried);
+    Term open(b, b.truth(true));
+    for (int k = 0; k < choices.size(); ++k) {
+      Term best = choices[k].usable ? open & Term(b, choices[k].usable) : open;
+      for (const Version& other : choices.drop(k + 1))
+        if (choices[k].mode != Mode::Flat) best = best & (weighed(choices[k]) <= weighed(other));
+      when(best, [&] { launch(loop, choices[k]); });
+      open = open & !best;
+    }
+  }
+
+  constexpr void launch(Id loop, const Version& version) {
+    Term count = term(g.arg(loop));
+    const Term work = Term(b, version.cost) * count.to(Type::F64);
+    Term granule = index(1);
+    if (version.mode == Mode::Tiled) {
+      const Id columns = only_inner_map(g, loop);
+      const int width = unrolling(g, machine, loop, columns).packs * machine.lanes;
+      count = divide_up(count, tile_height(columns)) * divide_up(term(g.arg(columns)), width);
+    } else if (version.mode == Mode::Flat) {
+      count = count * term(g.arg(only_inner_map(g, loop)));
+      granule = index(256);
+    } else if (version.mode == Mode::Lanes) {
+      const int block = unrolling(g, machine, loop, loop).packs * machine.lanes;
+      granule = holds_loop(g, loop) ? select(count >= 4 * block, index(block), machine.lanes)
+                                    : index(256);
+    }
+    effect(Code::Put, {count}, word::end);
+    put_all({work, granule}, word::work);
+    effect(Code::Launch, {}, static_cast<int>(version.mode));
   }
 };
 

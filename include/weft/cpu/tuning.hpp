@@ -2,17 +2,16 @@
 
 #include <cstdint>
 
-// The numbers that the CPU back end was tuned to. Costs are in vector additions, and work in
-// sixteenths of one, so that an iteration which takes a single lane still counts.
+// The numbers that the CPU back end was tuned to. Costs and work are in vector additions.
 namespace weft::cpu::tuning {
 
 // Sharing among threads.
-inline constexpr double threaded_work = 16 * 60'000;  ///< Less stays on one thread.
-inline constexpr double range_work = 16 * 20'000;     ///< The least in one range,
-inline constexpr double most_ranges = 512;            ///< until there are this many.
-inline constexpr double scan_bytes = 128 << 10;     ///< What a scan keeps in cache between passes.
-inline constexpr double work_per_private_byte = 8;  ///< What makes a copy of the bins worth it.
-inline constexpr double private_bytes = 32 << 20;   ///< For all the copies of inexact bins.
+inline constexpr double threaded_work = 60'000;  ///< Less stays on one thread.
+inline constexpr double range_work = 20'000;     ///< The least in one range,
+inline constexpr double most_ranges = 512;       ///< until there are this many.
+inline constexpr double scan_bytes = 128 << 10;  ///< What a scan keeps in cache between passes.
+inline constexpr double work_per_private_byte = 0.5;  ///< What makes a copy of the bins worth it.
+inline constexpr double private_bytes = 32 << 20;     ///< For all the copies of inexact bins.
 inline constexpr double most_copies = 64;
 inline constexpr std::int64_t merged_cells = 1 << 17;
 inline constexpr int most_owners = 8;

@@ -187,10 +187,10 @@ WEFT_INLINE void execute(const Surroundings& s, Word imm, R& r, A& a, const B& b
     with_surroundings<form.code>(s, imm, r, a);
 }
 
-template <const Frozen<>& plan, Task task>
+template <const auto& plan, Task task>
 void function(Word* frame, const Context& context);
 
-template <const Frozen<>& plan, Id loop, Mode mode, Task::Role role, bool Needed>
+template <const auto& plan, Id loop, Mode mode, Task::Role role, bool Needed>
 constexpr Function function_if() {
   if constexpr (Needed)
     return function<plan, Task{loop, mode, role}>;
@@ -198,11 +198,11 @@ constexpr Function function_if() {
     return nullptr;
 }
 
-template <const Frozen<>& plan, Id loop, Mode mode,
+template <const auto& plan, Id loop, Mode mode,
           class Each = std::make_index_sequence<interface_of<plan, loop>.bin_count>>
 struct KernelFor;
 
-template <const Frozen<>& plan, Id loop, Mode mode, std::size_t... K>
+template <const auto& plan, Id loop, Mode mode, std::size_t... K>
 struct KernelFor<plan, loop, mode, std::index_sequence<K...>> {
   static constexpr const Interface& face = interface_of<plan, loop>;
   template <std::size_t J>
@@ -229,21 +229,19 @@ struct KernelFor<plan, loop, mode, std::index_sequence<K...>> {
       bins};
 };
 
-template <const Frozen<>& plan, Id loop, Mode mode>
+template <const auto& plan, Id loop, Mode mode>
 WEFT_INLINE void launch(const Surroundings& s) {
   if constexpr (interface_of<plan, loop>.sharing != Sharing::Serial)
-    if (!is_small(s.scratch)) {
-      Dispatch(KernelFor<plan, loop, mode>::kernel, s.scratch, s.context).run();
+    if (!is_small(s.frame)) {
+      Dispatch(KernelFor<plan, loop, mode>::kernel, s.frame, s.context).run();
       return;
     }
-  function<plan, Task{loop, mode, Task::Role::Body}>(s.scratch, s.context);
+  function<plan, Task{loop, mode, Task::Role::Body}>(s.frame, s.context);
 }
 
-template <const Frozen<>& plan, Task task>
+template <const auto& plan, Task task>
 struct Expansion {
-  static constexpr const Listing& listing = listing_of<plan, task, isa>;
-  static_assert(!listing.too_large,
-                "weft: the program is too large to compile; split it into several functions");
+  static constexpr const auto& listing = listing_of<plan, task, isa>;
 
   template <int... Bank>
   static auto banks(std::integer_sequence<int, Bank...> each)
@@ -257,7 +255,7 @@ struct Expansion {
 
   template <int K>
   WEFT_INLINE static void step(Set& v, const Surroundings& s) {
-    constexpr const Instruction& i = listing.code[K];
+    constexpr Instruction i = listing_of<plan, task, isa>.code[K];
     if constexpr (i.form.op == Op::When) {
       if (WEFT_VARIABLE(1)) body<K>(v, s);
     } else if constexpr (i.form.op == Op::Loop) {
@@ -265,8 +263,10 @@ struct Expansion {
         WEFT_VARIABLE(0) = n;
         body<K>(v, s);
       }
+    } else if constexpr (i.form.code == Code::Call) {
+      function<plan, Task{i.imm, Mode::Scalar, Task::Role::Choose}>(s.scratch, s.context);
     } else if constexpr (i.form.code == Code::Launch) {
-      launch<plan, (i.imm >> 8), static_cast<Mode>(i.imm & 255)>(s);
+      launch<plan, task.loop, static_cast<Mode>(i.imm)>(s);
     } else {
       execute<i.form>(s, std::integral_constant<Word, i.imm>::value, WEFT_VARIABLE(0),
                       WEFT_VARIABLE(1), WEFT_VARIABLE(2), WEFT_VARIABLE(3), WEFT_VARIABLE(4));
@@ -290,7 +290,7 @@ struct Expansion {
   }
 };
 
-template <const Frozen<>& plan, Task task>
+template <const auto& plan, Task task>
 [[gnu::noinline]] void function(Word* frame, const Context& context) {
   using Code = Expansion<plan, task>;
   constexpr int slot_count = Code::listing.slots;
