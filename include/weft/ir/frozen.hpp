@@ -96,14 +96,13 @@ constexpr void freeze(const Builder& b, Frozen<>& out) {
     out.mistake = Mistake::TooLarge;
 }
 
-/// A copy of `big` with no room to spare, fit to be kept for run time.
-template <const auto& big>
-constexpr auto shrink() {
-  Frozen<big.size, big.operand_count + 1> exact{};
-  exact.size = big.size;
-  exact.operand_count = big.operand_count;
-  for (int k = 0; k < big.size; ++k) exact.nodes[k] = big.nodes[k];
-  for (int k = 0; k < big.operand_count; ++k) exact.operands[k] = big.operands[k];
+/// A copy of `big` with no room to spare. Only such a one may be a variable: GCC without
+/// optimisation puts it in the object file, used or not.
+template <int Nodes, int Operands>
+consteval auto shrink(const Frozen<>& big) {
+  Frozen<Nodes + 1, Operands + 1> exact{Nodes, Operands, big.mistake, big.mistake_site, {}, {}};
+  for (int k = 0; k < Nodes; ++k) exact.nodes[k] = big.nodes[k];
+  for (int k = 0; k < Operands; ++k) exact.operands[k] = big.operands[k];
   return exact;
 }
 

@@ -47,7 +47,7 @@ inline constexpr int defining_passes = 3;
 inline constexpr int pass_count = sizeof pipeline / sizeof pipeline[0];
 
 /// Runs one pass as a constant expression of its own.
-constexpr Frozen<> run_frozen(const Pass& pass, const Graph& graph) {
+consteval Frozen<> run_frozen(const Pass& pass, Graph graph) {
   Frozen<> result{};
   Builder builder;
   pass.run(graph, builder);
@@ -55,12 +55,18 @@ constexpr Frozen<> run_frozen(const Pass& pass, const Graph& graph) {
   return result;
 }
 
-template <const Frozen<>& before, const auto& passes, int K>
-inline constexpr Frozen<> after_pass = run_frozen(passes[K], before.graph());
+template <const auto& before, const auto& passes, int K>
+constexpr auto run_pass() {
+  constexpr Frozen<> big = run_frozen(passes[K], before.graph());
+  return shrink<big.size, big.operand_count>(big);
+}
+
+template <const auto& before, const auto& passes, int K>
+inline constexpr auto after_pass = run_pass<before, passes, K>();
 
 /// The graph that passes K up to `Last` make of `graph`. It stops at a mistake.
-template <const Frozen<>& graph, const auto& passes, int Last, int K = 0>
-constexpr const Frozen<>& after_passes() {
+template <const auto& graph, const auto& passes, int Last, int K = 0>
+constexpr const auto& after_passes() {
   if constexpr (K == Last || graph.mistake != Mistake::None) return graph;
   else if constexpr (!passes[K].applies(graph.graph())) return after_passes<graph, passes, Last, K + 1>();
   else return after_passes<after_pass<graph, passes, K>, passes, Last, passes[K].repeats ? K : K + 1>();

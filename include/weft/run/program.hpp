@@ -28,30 +28,47 @@ struct Report {
                 "weft: the program is too large to compile; split it into several functions");
 };
 
-template <int Failures>
+template <class Graph, int Failures>
 struct Trace {
-  ir::Frozen<> graph;
+  Graph graph;
   int failure_count;
   ir::Failure failures[Failures];
 };
 
+inline constexpr int most_failures = 1 << 13;
+using LargestTrace = Trace<ir::Frozen<>, most_failures>;
+
 template <class Source>
-constexpr Trace<1 << 13> trace() {
-  Trace<1 << 13> result{};
+consteval LargestTrace trace() {
+  LargestTrace result{};
   typename Source::Recorder recorder;
   recorder.set_args(ir::root, Source::record(recorder));
-  if (recorder.failures.size() > 1 << 13) recorder.reject(ir::Mistake::TooLarge);
+  if (recorder.failures.size() > most_failures) recorder.reject(ir::Mistake::TooLarge);
   freeze(recorder, result.graph);
   if (result.graph.mistake != ir::Mistake::None) return result;
   for (const ir::Failure& failure : recorder.failures) result.failures[result.failure_count++] = failure;
   return result;
 }
 
-template <class Source>
-inline constexpr Trace<1 << 13> traced = trace<Source>();
+template <int Nodes, int Operands, int Failures>
+consteval auto shrink(const LargestTrace& big) {
+  const auto graph = ir::shrink<Nodes, Operands>(big.graph);
+  Trace<decltype(graph), Failures + 1> exact{graph, Failures, {}};
+  for (int k = 0; k < Failures; ++k) exact.failures[k] = big.failures[k];
+  return exact;
+}
 
 template <class Source>
-inline constexpr ir::Frozen<> traced_graph = traced<Source>.graph;
+constexpr auto exact_trace() {
+  constexpr LargestTrace big = trace<Source>();
+  return shrink<big.graph.size, big.graph.operand_count, big.failure_count>(big);
+}
+
+template <class Source>
+inline constexpr auto traced = exact_trace<Source>();
+
+template <class Source>
+inline constexpr auto traced_graph = traced<Source>.graph;
 
 /// All that is known about a program at compile time. `Source` records it on a `Source::Recorder`.
 /// Each member is computed only if a target asks for it.
@@ -59,7 +76,7 @@ template <class Source>
 struct Program {
   // A copy, because GCC 12 cannot name a reference member template through a dependent type.
   template <int Passes>
-  static constexpr ir::Frozen<> after =
+  static constexpr auto after =
       passes::after_passes<traced_graph<Source>, passes::pipeline, Passes>();
 
   /// Reports any mistake that the first passes find.
@@ -70,7 +87,7 @@ struct Program {
 
   /// The graph after that many passes, for use at run time. After all of them it is the plan.
   template <int Passes = passes::pass_count>
-  static constexpr auto graph = ir::shrink<after<Passes>>();
+  static constexpr auto graph = after<Passes>;
 
   struct Failures {
     ir::Failure all[traced<Source>.failure_count + 1];

@@ -23,14 +23,14 @@ inline constexpr auto constant_list = [] {
   return items;
 }();
 
-template <const ir::Frozen<>& plan, Id step>
+template <const auto& plan, Id step>
 inline constexpr ir::Frozen<> step_plan = cut_step(plan.graph(), step);
 
 template <class Source>
 struct Lowered {
-  static constexpr const ir::Frozen<>& plan =
+  static constexpr const auto& plan =
       passes::after_passes<Source::template after<passes::pass_count>, pipeline, 1>();
-  static constexpr auto kept = ir::shrink<plan>();
+  static constexpr auto kept = plan;
 
   template <Id step>
   struct Step {
