@@ -261,7 +261,17 @@ class Interpreter {
     f.blocks.emplace_back(size, value);
   }
 
+  // An array whose size overflows is refused before any of its rows takes memory.
+  void refuse_overflowing_shapes(Id loop) const {
+    for (Id id = loop; id; id = g_[id].next) {
+      bool known = g_.op(id) == Op::Collect;
+      for (const Id extent : g_.shape(id)) known = known && extent < loop && scalars_[extent] >= 0;
+      if (known) count(id);
+    }
+  }
+
   void parallel_loop(Id loop) {
+    if (g_[loop].region == ir::root) refuse_overflowing_shapes(loop);
     const ir::Ids outputs = outputs_.of(loop);
     for (const Id output : outputs)
       if (g_.op(output) == Op::Collect) {
