@@ -141,6 +141,12 @@ TEST_CASE("branches") {
     };
     return concat(pick(x[0] > 0), sin(pick(x[0] < 0)));
   });
+  check("a stencil", [](auto x) {
+    const auto m = reshape(x, 3, 4) * reshape(x, 3, 4);
+    return tabulate(extent(m, 0), extent(m, 1), [&](auto i, auto j) {
+      return m(i, j) * select(i > 0 && j < 3, m(i - 1, j + 1) * x[0], select(j > 1, sin(m(i, j - 2)), 1));
+    });
+  });
   check("a guarded read", [](auto x) {
     return tabulate(14, [&](auto i) { return select(i < 12, x[i] * x[i], x[0]); });
   });
@@ -164,6 +170,9 @@ TEST_CASE("loops") {
               a, [](auto s) { return s < 5; }, [&](auto s) { return s * (1.5 + a) + x[0]; });
         },
         x);
+  });
+  check("state that is checked against another size", [](auto x) {
+    return loop(3, slice(x, 0, length(x) / 2), [&](auto, auto s) { return slice(x, 6, 12) * sin(s); });
   });
   check("nested", [](auto x) {
     return loop(3, x, [&](auto i, auto s) {

@@ -59,6 +59,16 @@ TEST_CASE("the gradient of element-wise code is one kernel") {
   CHECK(count(compiled.plan(), Op::Update) == 0);
 }
 
+TEST_CASE("the gradient of a stencil is a stencil") {
+  const auto compiled = sample::pullback_of([](auto x) {
+    const auto n = weft::length(x);
+    return weft::tabulate(n, [&](auto i) { return weft::select(i > 0 && i + 1 < n, x[i - 1] * x[i + 1], x[i]); });
+  });
+  INFO(compiled.plan().listing());
+  CHECK(count(compiled.plan(), Op::Update) == 0);
+  CHECK(same(compiled({1, 2, 3, 4}, {1, 10, 100, 1000}), {31, 400, 10, 1200}));
+}
+
 TEST_CASE("a mixture's gradient sums, and stores no array of points by components by axes") {
   constexpr auto gradient = weft::grad(weft::fn([](auto parameters, auto points) {
     const auto log_likelihood = [&](auto point) {

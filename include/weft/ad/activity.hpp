@@ -59,16 +59,27 @@ class Activity {
       const Id id = work.pop();
       if (used[id] || (through_values && !active_[id])) continue;
       used[id] = true;
-      if (g_.op(id) == Op::Select)
-        work.push(g_.arg(id));
-      else if (!through_values || g_.op(id) != Op::Merge)
-        work.append(g_.args(id));
+      if (g_.op(id) == Op::Select) work.push(g_.arg(id));
+      else if (!through_values) work.append(g_.args(id));
+      else work.append(arguments_on_its_side(id));
     }
     return used;
   }
 
  private:
   constexpr bool is_output(Id id) const { return info(g_.op(id)).placement == Placement::Output; }
+
+  // Leaves out what a branch takes from outside, which is computed even if it is not chosen.
+  constexpr Ids arguments_on_its_side(Id id) const {
+    Id branch = g_.op(id) == Op::Merge ? g_.arg(id) : g_[id].region;
+    while (branch != root && g_.op(branch) != Op::When) branch = g_[branch].region;
+    Ids found;
+    for (int k = 0; k < g_.arity(id); ++k) {
+      if (g_.op(id) == Op::Merge && k == 3) branch = g_.arg(id, 1);
+      if (g_.within(g_.arg(id, k), g_.within(results_[0], branch) ? root : branch)) found.push(g_.arg(id, k));
+    }
+    return found;
+  }
 
   constexpr bool passes_on(Id input, Id user) const {
     const Op op = g_.nodes[user].op;

@@ -39,7 +39,10 @@ struct Adjoint<Op::Loop> {
                                     s.add(g.arg(carried[k], 1), in[1 + k]);
                                   s.pull_contents(loop);
                                   Ids next;
-                                  for (const Id state : carried) next.push(s.take_or_zero(state));
+                                  for (int k = 0; k < carried.size(); ++k) {
+  const Id d = s.take_or_zero(carried[k]);
+  next.push(saved.is_resized(carried[k]) ? d : with_shape(b, d, b.shape(in[1 + k])));
+}
                                   bags = captured.take_bags();
                                   return next + captured.take_sums() + undone;
                                 }));

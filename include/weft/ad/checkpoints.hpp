@@ -29,6 +29,10 @@ class Checkpoints {
     run();
   }
 
+  constexpr bool is_resized(Id state) const {
+    return s_->from.rank(state) > 0 && s_->from.within(s_->from.extent(state, 0), loop_);
+  }
+
   /// The arrays that `restore` undoes, as they are after the loop.
   constexpr Ids undone() const {
     Ids arrays;
@@ -72,9 +76,7 @@ class Checkpoints {
   constexpr Id open(const Ids& dests) const {
     return s_->to.make({Op::Open, Type::None, 0, flag::unique}, Ids{none} + dests);
   }
-  constexpr bool is_resized(Id state) const {
-    return s_->from.rank(state) > 0 && s_->from.within(s_->from.extent(state, 0), loop_);
-  }
+  
 
   // A loop that decides its own length or the sizes of its state runs once more to find them.
   constexpr void measure() {

@@ -96,6 +96,16 @@ constexpr Id same_size(Builder& b, Id x, Id y, const Ids& shapes) {
   return check_size(b, binary(b, Op::Eq, kept, keep_second ? x : y), kept, Fault::UnequalShapes, shapes);
 }
 
+/// Whether `size` is `other`, or has been checked to equal it.
+constexpr bool is_checked_as(const Graph& g, Id size, Id other) {
+  if (bare(g, size) == bare(g, other)) return true;
+  if (size == bare(g, size)) return false;
+  const Id ok = is_conditional_check(g, size) ? g.arg(g.arg(size)) : g.arg(size);
+  const Ids sides = g.args(ok);
+  if (g.op(ok) != Op::Eq || !sides.contains(g.arg(size, 1))) return is_checked_as(g, g.arg(size, 1), other);
+  return is_checked_as(g, sides[0], other) || is_checked_as(g, sides[1], other);
+}
+
 /// What a failure shows for two shapes: the first one's rank, then the extents of both.
 constexpr Ids shown_shapes(Builder& b, const Ids& first, const Ids& second) {
   return Ids{b.index(first.size())} + first + second;

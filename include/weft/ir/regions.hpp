@@ -191,7 +191,8 @@ constexpr Ids iterate(Builder& b, Id count, const Ids& inits, const Callback& bo
         const Id now = b.extent(states[k], axis);
         const Id then = b.extent(nexts[k], axis);
         if (varies) b.set_arg(now, 1, then);
-        else if (bare(b, now) != bare(b, then)) resized[k] = !(settled = false);
+        // The check on a later axis may have been skipped, if there are no rows.
+        else if (axis > 0 ? bare(b, now) != bare(b, then) : !is_checked_as(b, then, now)) resized[k] = !(settled = false);
       }
     }
     if (conditional) b.set_arg(loop, 1, states[0]);

@@ -16,7 +16,7 @@ constexpr bool is_zeros(const Graph& g, Id array) {
 }
 
 /// Turns a nest that adds once to every cell of an accumulator into a map, which fuses and needs no
-/// zeros to start from. The nest stays where it is, so it still shares work with its neighbours.
+/// zeros to start from. A stencil counts, whose cells are shifted. The nest stays where it is, so it still shares work with its neighbours.
 class CollectWrites final : Replayer {
  public:
   constexpr CollectWrites(const Graph& source, Builder& target)
@@ -29,26 +29,48 @@ class CollectWrites final : Replayer {
   using Replayer::run;
 
  private:
-  // The loops between a Write and its accumulator, outermost first.
-  constexpr Ids nest_of(Id write) const {
+  // A loop of a Write's nest, whose index plus `shifts` addresses `axis`.
+  struct Axis {
+    Id loop = none;
+int axis = 0;
+Ids shifts;
+  };
+
+  constexpr Id unshifted(Id index, Id top, Ids& shifts) const {
+    if (from.op(index) == Op::Check && from.op(from[index].region) == Op::When) return unshifted(from.arg(index, 1), top, shifts);
+    if (from.op(index) != Op::Add || from.arg(index, 1) >= top) return index;
+    shifts.push(from.arg(index, 1));
+    return unshifted(from.arg(index), top, shifts);
+  }
+
+  // The loops between a Write and its accumulator, outermost first, if each has an axis to itself.
+  // Branches may stand inside them all, and only there may an index be checked.
+  constexpr List<Axis> axes_of(Id write) const {
+    const Ids cell = cell_of(from, write);
+    Id region = from[write].region;
+    const Id home = from[from.arg(write)].region;
+    while (region != home && from.op(region) == Op::When) region = from[region].region;
     Ids nest;
-    for (Id r = from[write].region; r != from[from.arg(write)].region; r = from[r].region)
-      nest = Ids{r} + nest;
-    return nest;
+    for (; region != home; region = from[region].region) nest = Ids{region} + nest;
+    List<Axis> axes;
+    for (const Id loop : nest) {
+      if (from.op(loop) != Op::For || from.within(from.arg(loop), nest[0])) return {};
+      for (int axis = 0; axis < cell.size(); ++axis) {
+        Ids shifts;
+        if (unshifted(cell[axis], nest[0], shifts) == loop) axes.push({loop, axis, shifts});
+      }
+      if (axes.size() != nest.find(loop) + 1) return {};
+    }
+    return axes;
   }
 
   constexpr bool covers_every_cell(Id write) {
-    const Ids nest = nest_of(write);
-    const Ids cell = cell_of(from, write);
-    if (nest.size() != cell.size()) return false;
     const Id open = from.arg(write);
+    const List<Axis> axes = axes_of(write);
+    if (axes.size() != from.rank(from.arg(open, 1))) return false;
     Ids proof;
-    for (const Id loop : nest) {
-      const int axis = cell.find(loop);
-      if (from.op(loop) != Op::For || axis < 0 || from.within(from.arg(loop), nest[0]) ||
-          !are_equal(from.arg(loop), from.extent(from.arg(open, 1), axis), open, proof))
-        return false;
-    }
+    for (const Axis& a : axes)
+      if (!are_equal(from.arg(a.loop), from.extent(from.arg(open, 1), a.axis), open, proof)) return false;
     relied_on_.append(proof);
     return true;
   }
@@ -83,7 +105,7 @@ class CollectWrites final : Replayer {
       case Op::Each:
         for (const Id write : writes_in(from, id))
           if (covers_[write])
-            rows_[write] = collect(to, mapped(id), {rows_[write]}, to.shape(rows_[write]))[0];
+            rows_[write] = deliver(from.arg(id), rows_[write]);
         return copy_remaining(id);
       case Op::Closed: return close(id);
       case Op::Assert:
@@ -123,23 +145,46 @@ class CollectWrites final : Replayer {
     return closed(to, reopened, join(to, stragglers))[0];
   }
 
+  // What `value` delivers from a region: an array of a loop's, or zero if a branch is not taken.
+  constexpr Id deliver(Id region, Id value) {
+    if (from.op(region) == Op::For) return collect(to, image[region], {value}, to.shape(value))[0];
+    const Id first = outputs_.first_side(region);
+    Id& second = second_sides_[first];
+    if (const Id given = outputs_.second_side(region)) second = image[given];
+    if (!second) {
+      second = to.open(Op::When, {unary(to, Op::Not, mapped(first))});
+      to.close();
+    }
+    const Id zero = to.constant(to.type(value), 0);
+    return to.make({Op::Merge, to.type(value)}, {image[first], second, region == first ? value : zero, region == first ? zero : value});
+  }
+
+  // What a Write adds to the cell `at`.
+  constexpr Id term(Id write, const Ids& at) {
+    Ids source;
+    Term inside(to, to.truth(true));
+    for (const Axis& a : axes_of(write)) {
+      source.push(at[a.axis]);
+      for (const Id shift : a.shifts) source.back() = binary(to, Op::Sub, source.back(), image[shift]);
+      if (!a.shifts.empty()) inside = inside & within(Term(to, source.back()), Term(to, mapped(a.loop)));
+    }
+    return either(to, inside, [&] { return element(to, rows_[write], source); }, [&] { return to.constant(to.type(rows_[write]), 0); });
+  }
+
   constexpr Id sum(Id base, const Ids& writes) {
-    const Ids shape = to.shape(base);
-    const Id first = writes[0];
-    if (is_zeros(to, base) && writes.size() == 1 && nest_of(first) == cell_of(from, first))
-      return with_shape(to, rows_[first], shape);
-    return ir::tabulate(to, shape, [&](const Ids& at) {
+    Ids loops;
+    for (const Axis& a : axes_of(writes[0])) loops.push(a.loop);
+    if (is_zeros(to, base) && writes.size() == 1 && loops == cell_of(from, writes[0]))
+      return with_shape(to, rows_[writes[0]], to.shape(base));
+    return ir::tabulate(to, to.shape(base), [&](const Ids& at) {
       Id total = is_zeros(to, base) ? none : element(to, base, at);
-      for (const Id write : writes) {
-        Ids source = nest_of(write);
-        for (Id& loop : source) loop = at[cell_of(from, write).find(loop)];
-        const Id term = element(to, rows_[write], source);
-        total = total ? binary(to, Op::Add, total, term) : term;
-      }
+      for (const Id write : writes) total = total ? binary(to, Op::Add, total, term(write, at)) : term(write, at);
       return total;
     });
   }
 
+  const Outputs outputs_ = Outputs(from);
+  Ids second_sides_ = Ids(from.size);
   List<bool> covers_;
   Ids rows_;  // For a Write that covers every cell, what has been collected of its values.
   Ids equalities_;
