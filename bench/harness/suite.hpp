@@ -29,7 +29,8 @@ struct Entry {
 
 const std::vector<Entry>& entries();
 
-// Defining one at namespace scope adds a peer's code for some families to the program. A name may end in a suffix.
+// Defining one at namespace scope adds a peer's code for some families to the program. A name may
+// end in a suffix.
 struct Registration {
   Registration(const char* peer, std::initializer_list<std::pair<const char*, Runner>> families);
 };

@@ -144,7 +144,8 @@ TEST_CASE("branches") {
   check("a stencil", [](auto x) {
     const auto m = reshape(x, 3, 4) * reshape(x, 3, 4);
     return tabulate(extent(m, 0), extent(m, 1), [&](auto i, auto j) {
-      return m(i, j) * select(i > 0 && j < 3, m(i - 1, j + 1) * x[0], select(j > 1, sin(m(i, j - 2)), 1));
+      return m(i, j) *
+             select(i > 0 && j < 3, m(i - 1, j + 1) * x[0], select(j > 1, sin(m(i, j - 2)), 1));
     });
   });
   check("a guarded read", [](auto x) {
@@ -172,7 +173,8 @@ TEST_CASE("loops") {
         x);
   });
   check("state that is checked against another size", [](auto x) {
-    return loop(3, slice(x, 0, length(x) / 2), [&](auto, auto s) { return slice(x, 6, 12) * sin(s); });
+    return loop(3, slice(x, 0, length(x) / 2),
+                [&](auto, auto s) { return slice(x, 6, 12) * sin(s); });
   });
   check("nested", [](auto x) {
     return loop(3, x, [&](auto i, auto s) {

@@ -62,7 +62,8 @@ TEST_CASE("the gradient of element-wise code is one kernel") {
 TEST_CASE("the gradient of a stencil is a stencil") {
   const auto compiled = sample::pullback_of([](auto x) {
     const auto n = weft::length(x);
-    return weft::tabulate(n, [&](auto i) { return weft::select(i > 0 && i + 1 < n, x[i - 1] * x[i + 1], x[i]); });
+    return weft::tabulate(
+        n, [&](auto i) { return weft::select(i > 0 && i + 1 < n, x[i - 1] * x[i + 1], x[i]); });
   });
   INFO(compiled.plan().listing());
   CHECK(count(compiled.plan(), Op::Update) == 0);

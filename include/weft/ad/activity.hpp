@@ -59,9 +59,12 @@ class Activity {
       const Id id = work.pop();
       if (used[id] || (through_values && !active_[id])) continue;
       used[id] = true;
-      if (g_.op(id) == Op::Select) work.push(g_.arg(id));
-      else if (!through_values) work.append(g_.args(id));
-      else work.append(arguments_on_its_side(id));
+      if (g_.op(id) == Op::Select)
+        work.push(g_.arg(id));
+      else if (!through_values)
+        work.append(g_.args(id));
+      else
+        work.append(arguments_on_its_side(id));
     }
     return used;
   }
@@ -76,7 +79,8 @@ class Activity {
     Ids found;
     for (int k = 0; k < g_.arity(id); ++k) {
       if (g_.op(id) == Op::Merge && k == 3) branch = g_.arg(id, 1);
-      if (g_.within(g_.arg(id, k), g_.within(results_[0], branch) ? root : branch)) found.push(g_.arg(id, k));
+      if (g_.within(g_.arg(id, k), g_.within(results_[0], branch) ? root : branch))
+        found.push(g_.arg(id, k));
     }
     return found;
   }

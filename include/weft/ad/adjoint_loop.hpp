@@ -27,25 +27,24 @@ struct Adjoint<Op::Loop> {
 
     Id back = none;
     Ids bags;
-    const Ids results = iterate(b, saved.steps, inits + saved.undone(), Calls([&](const Ids& in) {
-                                  back = in[0];
-                                  const Id step = s.image[loop] =
-                                      Term(b, saved.steps) - 1 - Term(b, back);
-                                  const Ids undone = saved.restore(step, in.drop(1 + inits.size()));
-                                  s.recompute(loop);
-                                  for (int k = 0; k < captured.scalars.size(); ++k)
-                                    s.add(captured.scalars[k], in[1 + carried.size() + k]);
-                                  for (int k = 0; k < carried.size(); ++k)
-                                    s.add(g.arg(carried[k], 1), in[1 + k]);
-                                  s.pull_contents(loop);
-                                  Ids next;
-                                  for (int k = 0; k < carried.size(); ++k) {
-  const Id d = s.take_or_zero(carried[k]);
-  next.push(saved.is_resized(carried[k]) ? d : with_shape(b, d, b.shape(in[1 + k])));
-}
-                                  bags = captured.take_bags();
-                                  return next + captured.take_sums() + undone;
-                                }));
+    const Ids results = iterate(
+        b, saved.steps, inits + saved.undone(), Calls([&](const Ids& in) {
+          back = in[0];
+          const Id step = s.image[loop] = Term(b, saved.steps) - 1 - Term(b, back);
+          const Ids undone = saved.restore(step, in.drop(1 + inits.size()));
+          s.recompute(loop);
+          for (int k = 0; k < captured.scalars.size(); ++k)
+            s.add(captured.scalars[k], in[1 + carried.size() + k]);
+          for (int k = 0; k < carried.size(); ++k) s.add(g.arg(carried[k], 1), in[1 + k]);
+          s.pull_contents(loop);
+          Ids next;
+          for (int k = 0; k < carried.size(); ++k) {
+            const Id d = s.take_or_zero(carried[k]);
+            next.push(saved.is_resized(carried[k]) ? d : with_shape(b, d, b.shape(in[1 + k])));
+          }
+          bags = captured.take_bags();
+          return next + captured.take_sums() + undone;
+        }));
     captured.deliver(back, bags);
     captured.leave(results.slice(carried.size(), captured.scalars.size()));
     for (int k = 0; k < carried.size(); ++k) s.add(g.arg(carried[k]), results[k]);

@@ -76,7 +76,6 @@ class Checkpoints {
   constexpr Id open(const Ids& dests) const {
     return s_->to.make({Op::Open, Type::None, 0, flag::unique}, Ids{none} + dests);
   }
-  
 
   // A loop that decides its own length or the sizes of its state runs once more to find them.
   constexpr void measure() {

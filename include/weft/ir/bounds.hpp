@@ -65,7 +65,8 @@ class Prover {
 
   // An index that uses a loop's variable exists only when that loop has iterations.
   constexpr void note_loops(Id id, int depth) {
-    if (is_loop(g_.op(id))) nonempty_.push(bare(g_, g_.arg(id)));
+    if (is_loop(g_.op(id)))
+      nonempty_.push(bare(g_, g_.arg(id)));
     else if (depth > 0 && is_scalar_op(g_.op(id)))
       for (int k = 0; k < g_.arity(id); ++k) note_loops(g_.arg(id, k), depth - 1);
   }
@@ -80,10 +81,10 @@ class Prover {
       case Op::Select: return part(1) && part(2);
       case Op::And: return at_most(none, g_.arg(a, 1), 0) && part(1);
       case Op::Sub: return modest(a) && at_most(none, g_.arg(a, 1), 0) && part(0);
-      case Op::Rem:
-        return at_most(none, g_.arg(a, 1), -1) && at_most(g_.arg(a, 1), b, slack + 1);
+      case Op::Rem: return at_most(none, g_.arg(a, 1), -1) && at_most(g_.arg(a, 1), b, slack + 1);
       case Op::Cast:
-        return is_narrow_integer(g_.arg(a)) && at_most(none, b, slack - highest(g_.type(g_.arg(a))));
+        return is_narrow_integer(g_.arg(a)) &&
+               at_most(none, b, slack - highest(g_.type(g_.arg(a))));
       default: return false;
     }
   }

@@ -37,7 +37,7 @@ class Builder : public Graph {
   /// Whether loops and branches may move outwards. Once size checks are statements, nothing says
   /// which of them a loop relies on, so only tracing allows it.
   bool moves_regions = false;
-  int loop_flags = 0;  ///< For every loop that is opened.
+  int loop_flags = 0;        ///< For every loop that is opened.
   int open_derivatives = 0;  ///< How many derivatives will be taken of what is being recorded.
 
   constexpr Builder() {
@@ -78,7 +78,7 @@ class Builder : public Graph {
   }
   constexpr Id make(const Kind& kind, const Id* inputs, int count, int outward = 0) {
     const Placement placement = op_table[static_cast<int>(kind.op)].placement;
-    
+
     if (placement > Placement::Output) return make_at(depth(), kind, inputs, count);
 
     Id newest = none;
@@ -92,10 +92,14 @@ class Builder : public Graph {
       if (matches(twin, kind, inputs, count) && visible(twin)) return twin;
 
     const Level& here = levels_.back();
-    if (placement == Placement::Anchored) home = depth() - outward;
-    else if (placement == Placement::Reading) home = home > here.floor ? home : here.floor;
-    else if (placement == Placement::Floating && home < here.branch && count > 0) home = speculate(kind, home);
-    const Id id = placement == Placement::Output ? make_output(kind, inputs, count) : make_at(home, kind, inputs, count);
+    if (placement == Placement::Anchored)
+      home = depth() - outward;
+    else if (placement == Placement::Reading)
+      home = home > here.floor ? home : here.floor;
+    else if (placement == Placement::Floating && home < here.branch && count > 0)
+      home = speculate(kind, home);
+    const Id id = placement == Placement::Output ? make_output(kind, inputs, count)
+                                                 : make_at(home, kind, inputs, count);
     Id& head = newest ? links_[newest].user : leaves_[kind.imm & 31];
     links_[id].sibling = head;
     head = id;
@@ -107,12 +111,12 @@ class Builder : public Graph {
     const Id id = append(kind, inputs, count, depth);
     Level& home = levels_[depth];
     for (int k = 0; k < count; ++k) home.uses |= std::uint64_t{1} << links_[inputs[k]].depth;
-    if (kind.op == Op::Check) home.fallible = true;
+    if (kind.op == Op::Check)
+      home.fallible = true;
     else if (kind.op == Op::Assert) {
       home.floor = depth;  // Later reads rely on it.
       asserts_.push(id);
-    }
-    else if (op_table[static_cast<int>(kind.op)].placement == Placement::Statement)
+    } else if (op_table[static_cast<int>(kind.op)].placement == Placement::Statement)
       nodes_[home.region].flags |= flag::effects;
     link(id, depth);
     return id;

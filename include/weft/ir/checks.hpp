@@ -91,9 +91,11 @@ constexpr Id same_size(Builder& b, Id x, Id y, const Ids& shapes) {
   } else if (b.op(bare(b, x)) == Op::Const && b.op(bare(b, y)) == Op::Const) {
     b.reject(Mistake::SizeConflict);
   }
-  const bool keep_second = b.op(y) == Op::Const || (b.op(x) != Op::Const && bare(b, y) < bare(b, x));
+  const bool keep_second =
+      b.op(y) == Op::Const || (b.op(x) != Op::Const && bare(b, y) < bare(b, x));
   const Id kept = keep_second ? y : x;
-  return check_size(b, binary(b, Op::Eq, kept, keep_second ? x : y), kept, Fault::UnequalShapes, shapes);
+  return check_size(b, binary(b, Op::Eq, kept, keep_second ? x : y), kept, Fault::UnequalShapes,
+                    shapes);
 }
 
 /// Whether `size` is `other`, or has been checked to equal it.
@@ -102,7 +104,8 @@ constexpr bool is_checked_as(const Graph& g, Id size, Id other) {
   if (size == bare(g, size)) return false;
   const Id ok = is_conditional_check(g, size) ? g.arg(g.arg(size)) : g.arg(size);
   const Ids sides = g.args(ok);
-  if (g.op(ok) != Op::Eq || !sides.contains(g.arg(size, 1))) return is_checked_as(g, g.arg(size, 1), other);
+  if (g.op(ok) != Op::Eq || !sides.contains(g.arg(size, 1)))
+    return is_checked_as(g, g.arg(size, 1), other);
   return is_checked_as(g, sides[0], other) || is_checked_as(g, sides[1], other);
 }
 
@@ -123,8 +126,10 @@ constexpr Ids same_shape(Builder& b, Ids first, const Ids& second) {
 constexpr Ids common_shape(Builder& b, const Ids& operands) {
   Ids shape;
   for (const Id x : operands) {
-    if (shape.empty()) shape = b.shape(x);
-    else if (b.rank(x) > 0) shape = same_shape(b, shape, b.shape(x));
+    if (shape.empty())
+      shape = b.shape(x);
+    else if (b.rank(x) > 0)
+      shape = same_shape(b, shape, b.shape(x));
   }
   return shape;
 }
@@ -135,7 +140,8 @@ constexpr Id common_length(Builder& b, const Ids& operands) {
   Id length = none;
   for (const Id x : operands) {
     if (b.rank(x) == 0) continue;
-    if (!first) length = b.extent(first = x, 0);
+    if (!first)
+      length = b.extent(first = x, 0);
     else if (length != b.extent(x, 0))
       length = same_size(b, length, b.extent(x, 0), shown_shapes(b, b.shape(first), b.shape(x)));
   }

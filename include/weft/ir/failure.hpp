@@ -7,17 +7,17 @@ namespace weft::ir {
 
 /// Why a check can fail at run time. The comments list the values that it shows.
 enum class Fault : std::uint8_t {
-  Index,         ///< index, size
-  Slice,         ///< start, stop, size
-  Division,      ///< dividend
-  UnequalShapes, ///< one shape, then the other
-  UnequalRows,   ///< first length, other length
-  Size,          ///< size
-  Reshape,       ///< elements, then the new shape
+  Index,          ///< index, size
+  Slice,          ///< start, stop, size
+  Division,       ///< dividend
+  UnequalShapes,  ///< one shape, then the other
+  UnequalRows,    ///< first length, other length
+  Size,           ///< size
+  Reshape,        ///< elements, then the new shape
   ZeroStep,
-  Offsets,       ///< start, stop, size
+  Offsets,  ///< start, stop, size
   Init,
-  Requirement,   ///< the message's address, if it is known only at run time
+  Requirement,  ///< the message's address, if it is known only at run time
 };
 
 /// What the imm of a Check or an Assert refers to.

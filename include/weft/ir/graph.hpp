@@ -22,13 +22,13 @@ namespace flag {
 inline constexpr int size = 1;         ///< The value lies in [0, largest_size].
 inline constexpr int commutative = 2;  ///< Of a Lambda.
 inline constexpr int unique = 4;       ///< Of an Open: no two writes meet.
-inline constexpr int packed = 8;       ///< Of a Store at the count of earlier iterations that store.
-inline constexpr int serial = 16;      ///< Of a For that must stay on one thread.
-inline constexpr int vector = 32;      ///< In CPU code: the value has a lane per iteration.
-inline constexpr int promised = 64;    ///< Of a Lambda that Weft wrote and knows to be associative.
-inline constexpr int effects = 128;    ///< Of a region that stores or sets, and so must stay.
-inline constexpr int fallible = 256;   ///< Of a Lambda that holds a check.
-inline constexpr int adjoint = 512;    ///< Of an Open or a Lambda that sums adjoints.
+inline constexpr int packed = 8;      ///< Of a Store at the count of earlier iterations that store.
+inline constexpr int serial = 16;     ///< Of a For that must stay on one thread.
+inline constexpr int vector = 32;     ///< In CPU code: the value has a lane per iteration.
+inline constexpr int promised = 64;   ///< Of a Lambda that Weft wrote and knows to be associative.
+inline constexpr int effects = 128;   ///< Of a region that stores or sets, and so must stay.
+inline constexpr int fallible = 256;  ///< Of a Lambda that holds a check.
+inline constexpr int adjoint = 512;   ///< Of an Open or a Lambda that sums adjoints.
 inline constexpr int on_host = 1024;  ///< Of a loop that must not run on a GPU.
 }  // namespace flag
 
@@ -64,7 +64,9 @@ struct Graph {
   constexpr Ids shape(Id id) const { return range(nodes[id].first, nodes[id].rank); }
 
   /// The operands that follow the extents.
-  constexpr Id arg(Id id, int k = 0) const { return operands[nodes[id].first + nodes[id].rank + k]; }
+  constexpr Id arg(Id id, int k = 0) const {
+    return operands[nodes[id].first + nodes[id].rank + k];
+  }
   constexpr int arity(Id id) const { return nodes[id].count - nodes[id].rank; }
   constexpr Ids args(Id id, int skip = 0) const {
     return range(nodes[id].first + nodes[id].rank + skip, arity(id) - skip);

@@ -6,34 +6,34 @@
 // docs/architecture.md explains the three forms that a graph passes through.
 
 // X(Name, name, operands, cost). Integer operations wrap and never trap.
-#define WEFT_BASIC_OPS(X)                                                            \
-  X(Add, add, 2, 1)                                                                  \
-  X(Mul, mul, 2, 1)                                                                  \
-  X(Min, min, 2, 1) /* passes NaN on; a tie gives the first */                       \
-  X(Max, max, 2, 1)                                                                  \
-  X(And, and, 2, 1)                                                                  \
-  X(Or, or, 2, 1)                                                                    \
-  X(Xor, xor, 2, 1)                                                                  \
-  X(Sub, sub, 2, 1)                                                                  \
-  X(Div, div, 2, 8) /* an integer over zero gives zero */                            \
-  X(Rem, rem, 2, 8)                                                                  \
-  X(Shl, shl, 2, 1) /* the count is unsigned; too large a count shifts all out */    \
-  X(Shr, shr, 2, 1)                                                                  \
-  X(Neg, neg, 1, 1)                                                                  \
-  X(Abs, abs, 1, 1)                                                                  \
-  X(Not, not, 1, 1)                                                                  \
-  X(Eq, eq, 2, 1)                                                                    \
-  X(Ne, ne, 2, 1)                                                                    \
-  X(Lt, lt, 2, 1)                                                                    \
-  X(Le, le, 2, 1)                                                                    \
-  X(Within, within, 2, 1) /* 0 <= index < size */                                    \
-  X(Popcount, popcount, 1, 4)                                                        \
-  X(Clz, clz, 1, 4)                                                                  \
-  X(Ctz, ctz, 1, 4)                                                                  \
-  X(Select, select, 3, 1)                                                            \
-  X(Cast, cast, 1, 1) /* float to integer saturates, and NaN gives zero */           \
-  X(Bitcast, bitcast, 1, 0)                                                          \
-  X(Fma, fma, 3, 1)                                                                  \
+#define WEFT_BASIC_OPS(X)                                                         \
+  X(Add, add, 2, 1)                                                               \
+  X(Mul, mul, 2, 1)                                                               \
+  X(Min, min, 2, 1) /* passes NaN on; a tie gives the first */                    \
+  X(Max, max, 2, 1)                                                               \
+  X(And, and, 2, 1)                                                               \
+  X(Or, or, 2, 1)                                                                 \
+  X(Xor, xor, 2, 1)                                                               \
+  X(Sub, sub, 2, 1)                                                               \
+  X(Div, div, 2, 8) /* an integer over zero gives zero */                         \
+  X(Rem, rem, 2, 8)                                                               \
+  X(Shl, shl, 2, 1) /* the count is unsigned; too large a count shifts all out */ \
+  X(Shr, shr, 2, 1)                                                               \
+  X(Neg, neg, 1, 1)                                                               \
+  X(Abs, abs, 1, 1)                                                               \
+  X(Not, not, 1, 1)                                                               \
+  X(Eq, eq, 2, 1)                                                                 \
+  X(Ne, ne, 2, 1)                                                                 \
+  X(Lt, lt, 2, 1)                                                                 \
+  X(Le, le, 2, 1)                                                                 \
+  X(Within, within, 2, 1) /* 0 <= index < size */                                 \
+  X(Popcount, popcount, 1, 4)                                                     \
+  X(Clz, clz, 1, 4)                                                               \
+  X(Ctz, ctz, 1, 4)                                                               \
+  X(Select, select, 3, 1)                                                         \
+  X(Cast, cast, 1, 1) /* float to integer saturates, and NaN gives zero */        \
+  X(Bitcast, bitcast, 1, 0)                                                       \
+  X(Fma, fma, 3, 1)                                                               \
   X(Rsqrt, rsqrt, 1, 6)
 
 // Functions that C, CUDA and OpenCL spell alike. These round exactly...
@@ -90,37 +90,37 @@
   X(For, for, Region)       /* (n), in parallel. The node's value is the index */                 \
   X(Loop, loop, Region)     /* (n, going?), in order, and only while `going` holds */             \
   X(When, when, Region)     /* (condition) */                                                     \
-  X(Lambda, lambda, Region) /* (results...) */                                                    \
-  X(Param, param, Pinned)   /* the imm'th of its Lambda */                                        \
-  X(Fold, fold, Anchored)   /* (operator, inits..., values...), over the For that holds it */     \
+  X(Lambda, lambda, Region)     /* (results...) */                                                \
+  X(Param, param, Pinned)       /* the imm'th of its Lambda */                                    \
+  X(Fold, fold, Anchored)       /* (operator, inits..., values...), over the For that holds it */ \
   X(Running, running, Anchored) /* (fold): field imm, up to and with this iteration */            \
   X(Before, before, Anchored)   /* (fold): field imm, up to this iteration */                     \
   X(Total, total, Output)       /* (fold): field imm, after the loop */                           \
   X(Check, check, Anchored)     /* (ok, value, shown...): the value, or failure imm */            \
   X(Assert, assert, Statement)  /* (ok, shown...): failure imm unless ok */                       \
   /* Functional form: arrays are values. */                                                       \
-  X(Index, index, Reading)      /* (array, indices...), unchecked */                              \
-  X(Table, table, Floating)     /* (scalars...) */                                                \
-  X(Blank, blank, Floating)     /* an array whose every element is yet to be written */           \
-  X(InPlace, in_place, Pinned)  /* (array), which must not need a copy */                         \
-  X(Count, count, Reading)      /* (flags): how many are true */                                  \
-  X(Filter, filter, Reading)    /* (array, flags) */                                              \
-  X(Collect, collect, Output)   /* (for, value) or (for, value, keep, position) */                \
-  X(State, state, Pinned)       /* (init, next), of the Loop that holds it */                     \
-  X(Final, final, Output)       /* (state) */                                                     \
-  X(Merge, merge, Output)       /* (when, when not, value, other value) */                        \
-  X(Seed, seed, Pinned)         /* (x): a parameter of a Traced function, equal to x */           \
-  X(Traced, traced, Pinned)     /* (imm parameters..., results...) */                             \
-  X(Jvp, jvp, Pinned)           /* (traced, tangents...), in imm directions */                    \
-  X(Vjp, vjp, Pinned)           /* (traced, cotangents...) */                                     \
-  X(Custom, custom, Pinned)     /* (traced pullback, imm arguments..., results...) */             \
-  X(Part, part, Pinned)         /* (jvp, vjp or custom): its result imm */                        \
-  X(Stop, stop, Floating)       /* (x), with no derivative */                                     \
-  X(Open, open, Pinned)         /* (operator or none, destinations...): an accumulator */         \
-  X(Write, write, Pinned)       /* (open, values..., indices...), unchecked: a bag of one write */\
-  X(Each, each, Output)         /* (region, bag): the writes of every run of the region */        \
-  X(Join, join, Pinned)         /* (bags...) */                                                   \
-  X(Closed, closed, Output)     /* (open, bag): destination imm after the writes */               \
+  X(Index, index, Reading)     /* (array, indices...), unchecked */                               \
+  X(Table, table, Floating)    /* (scalars...) */                                                 \
+  X(Blank, blank, Floating)    /* an array whose every element is yet to be written */            \
+  X(InPlace, in_place, Pinned) /* (array), which must not need a copy */                          \
+  X(Count, count, Reading)     /* (flags): how many are true */                                   \
+  X(Filter, filter, Reading)   /* (array, flags) */                                               \
+  X(Collect, collect, Output)  /* (for, value) or (for, value, keep, position) */                 \
+  X(State, state, Pinned)      /* (init, next), of the Loop that holds it */                      \
+  X(Final, final, Output)      /* (state) */                                                      \
+  X(Merge, merge, Output)      /* (when, when not, value, other value) */                         \
+  X(Seed, seed, Pinned)        /* (x): a parameter of a Traced function, equal to x */            \
+  X(Traced, traced, Pinned)    /* (imm parameters..., results...) */                              \
+  X(Jvp, jvp, Pinned)          /* (traced, tangents...), in imm directions */                     \
+  X(Vjp, vjp, Pinned)          /* (traced, cotangents...) */                                      \
+  X(Custom, custom, Pinned)    /* (traced pullback, imm arguments..., results...) */              \
+  X(Part, part, Pinned)        /* (jvp, vjp or custom): its result imm */                         \
+  X(Stop, stop, Floating)      /* (x), with no derivative */                                      \
+  X(Open, open, Pinned)        /* (operator or none, destinations...): an accumulator */          \
+  X(Write, write, Pinned)      /* (open, values..., indices...), unchecked: a bag of one write */ \
+  X(Each, each, Output)        /* (region, bag): the writes of every run of the region */         \
+  X(Join, join, Pinned)        /* (bags...) */                                                    \
+  X(Closed, closed, Output)    /* (open, bag): destination imm after the writes */                \
   /* Imperative form: arrays are buffers, and order matters. */                                   \
   X(Alloc, alloc, Pinned)       /* a row-major buffer, which is result imm - 1 if imm > 0 */      \
   X(Swap, swap, Statement)      /* (alloc, alloc) */                                              \
@@ -139,18 +139,20 @@
 namespace weft::ir {
 
 #define WEFT_ENUMERATOR(Name, ...) Name,
-enum class Op : std::uint8_t { WEFT_SCALAR_OPS(WEFT_ENUMERATOR) WEFT_STRUCTURAL_OPS(WEFT_ENUMERATOR) };
+enum class Op : std::uint8_t {
+  WEFT_SCALAR_OPS(WEFT_ENUMERATOR) WEFT_STRUCTURAL_OPS(WEFT_ENUMERATOR)
+};
 #undef WEFT_ENUMERATOR
 
 /// Where the builder puts a node, and whether two equal nodes are one.
 enum class Placement : std::uint8_t {
-  Floating,  ///< Shared, and as far out as its operands allow.
-  Reading,   ///< The same, but never out of a branch.
-  Anchored,  ///< Shared, and where it was written.
-  Output,    ///< Shared, and beside the region whose work it delivers.
-  Pinned,    ///< Distinct, and where it was written.
-  Statement, ///< The same, and kept though nothing uses it.
-  Region,    ///< Holds other nodes.
+  Floating,   ///< Shared, and as far out as its operands allow.
+  Reading,    ///< The same, but never out of a branch.
+  Anchored,   ///< Shared, and where it was written.
+  Output,     ///< Shared, and beside the region whose work it delivers.
+  Pinned,     ///< Distinct, and where it was written.
+  Statement,  ///< The same, and kept though nothing uses it.
+  Region,     ///< Holds other nodes.
 };
 
 struct OpInfo {

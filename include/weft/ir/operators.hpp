@@ -45,7 +45,9 @@ constexpr bool mirrors(const Graph& g, Id lambda, Id x, Id y, int& fuel) {
   if (--fuel < 0 || op != g.op(y) || g.type(x) != g.type(y)) return false;
   if (op == Op::Param) return (g[x].imm + g.arity(lambda)) % (2 * g.arity(lambda)) == g[y].imm;
   if (!is_scalar_op(op)) return false;
-  const auto pair = [&](int i, int j) { return mirrors(g, lambda, g.arg(x, i), g.arg(y, j), fuel); };
+  const auto pair = [&](int i, int j) {
+    return mirrors(g, lambda, g.arg(x, i), g.arg(y, j), fuel);
+  };
   if ((is_monoid(op) || op == Op::Eq || op == Op::Ne) && pair(0, 1) && pair(1, 0)) return true;
   for (int k = 0; k < g.arity(x); ++k)
     if (!pair(k, k)) return false;

@@ -20,9 +20,12 @@ inline std::string format_operands(const Graph& g, const Ids& ids) {
   std::string text;
   for (const Id id : ids) {
     if (!text.empty()) text += ", ";
-    if (id == none) text += '_';
-    else if (g.op(id) == Op::Const) text += format_scalar(g.type(id), g[id].imm);
-    else text += '%' + std::to_string(id);
+    if (id == none)
+      text += '_';
+    else if (g.op(id) == Op::Const)
+      text += format_scalar(g.type(id), g[id].imm);
+    else
+      text += '%' + std::to_string(id);
   }
   return text;
 }

@@ -44,7 +44,8 @@ class CellwiseOperator {
   int fuel_ = 400;
 };
 
-/// `op` as a Lambda on scalars, or `none`. Its operands have the types of `fields` and these shapes.
+/// `op` as a Lambda on scalars, or `none`. Its operands have the types of `fields` and these
+/// shapes.
 constexpr Id scalar_operator(Builder& b, const Callback& op, const Ids& fields,
                              const List<Ids>& shapes, int flags) {
   List<Type> types;
@@ -62,15 +63,17 @@ constexpr Id scalar_operator(Builder& b, const Callback& op, const Ids& fields,
   const Ids results = op(arrays);
   b.close();
   bool cellwise = true;
-  const Id function = lambda(b, types, Calls([&](const Ids& cells) {
-    Ids found = results;
-    for (int k = 0; k < found.size(); ++k) {
-      for (int axis = 0; axis < shapes[k].size(); ++axis)
-        cellwise &= bare(b, b.extent(results[k], axis)) == bare(b, shapes[k][axis]);
-      cellwise &= (found[k] = CellwiseOperator(b, arrays, cells).cell(results[k], {})) != none;
-    }
-    return found;
-  }), flags);
+  const Id function = lambda(
+      b, types, Calls([&](const Ids& cells) {
+        Ids found = results;
+        for (int k = 0; k < found.size(); ++k) {
+          for (int axis = 0; axis < shapes[k].size(); ++axis)
+            cellwise &= bare(b, b.extent(results[k], axis)) == bare(b, shapes[k][axis]);
+          cellwise &= (found[k] = CellwiseOperator(b, arrays, cells).cell(results[k], {})) != none;
+        }
+        return found;
+      }),
+      flags);
   if (!cellwise) return none;
   for (const Ids& shape : shapes)
     if (!(shape == shapes[0]) && !is_monoid_operator(b, function)) return none;
@@ -113,12 +116,14 @@ constexpr Ids scan_row_after_row(Builder& b, const Callback& op, const Ids& init
   Ids state = inits;
   for (const Id x : xs) state.push(blank(b, b.type(x), Ids{n} + b.shape(x).drop(1)));
   return iterate(b, n, state, Calls([&](const Ids& in) {
-           const Ids before = in.slice(1, fields);
-           Ids next = op(before + elements(b, xs, in[0]));
-           for (int k = 0; k < fields; ++k)
-             next.push(overwrite(b, in[1 + fields + k], {in[0]}, inclusive ? next[k] : before[k]));
-           return next;
-         })).drop(fields);
+                   const Ids before = in.slice(1, fields);
+                   Ids next = op(before + elements(b, xs, in[0]));
+                   for (int k = 0; k < fields; ++k)
+                     next.push(overwrite(b, in[1 + fields + k], {in[0]},
+                                         inclusive ? next[k] : before[k]));
+                   return next;
+                 }))
+      .drop(fields);
 }
 
 /// `delivery` is Total for reduce, Running for scan and Before for exclusive_scan.
@@ -156,20 +161,30 @@ constexpr Id scatter_extremes(Builder& b, Id op, Id dest, const Ids& indices, Id
     return equal(x, Term(b, element(b, best, cell))) | unequal(x, x);
   };
   const Term n(b, common_length(b, indices + Ids{values}));
-  const Id unbeaten = tabulate(b, shape, [&](const Ids& cell) { return select(wins(element(b, dest, cell), cell), -1, n).id; });
-  const Id winners = accumulate(b, monoid(b, Op::Min, Type::I64), {unbeaten}, 0, n, [&](Id open, Id i) {
-    const Ids at = as_indices(b, elements(b, indices, i));
-    return each(b, Op::When, all_within(b, at, best), [&](Id) {
-      const Ids block = shape.drop(at.size());
-      return write_block(b, open, {tabulate(b, block, [&](const Ids& j) {
-        return select(wins(element(b, values, Ids{i} + j), at + j), Term(b, i), n).id;
-      })}, at, block);
-    });
-  })[0];
+  const Id unbeaten = tabulate(b, shape, [&](const Ids& cell) {
+    return select(wins(element(b, dest, cell), cell), -1, n).id;
+  });
+  const Id winners =
+      accumulate(b, monoid(b, Op::Min, Type::I64), {unbeaten}, 0, n, [&](Id open, Id i) {
+        const Ids at = as_indices(b, elements(b, indices, i));
+        return each(b, Op::When, all_within(b, at, best), [&](Id) {
+          const Ids block = shape.drop(at.size());
+          return write_block(
+              b, open,
+              {tabulate(
+                  b, block,
+                  [&](const Ids& j) {
+                    return select(wins(element(b, values, Ids{i} + j), at + j), Term(b, i), n).id;
+                  })},
+              at, block);
+        });
+      })[0];
   return tabulate(b, shape, [&](const Ids& cell) {
     const Term winner(b, element(b, winners, cell));
-    return either(b, within(winner, n), [&] { return element(b, values, Ids{winner} + cell.drop(indices.size())); },
-                  [&] { return element(b, dest, cell); });
+    return either(
+        b, within(winner, n),
+        [&] { return element(b, values, Ids{winner} + cell.drop(indices.size())); },
+        [&] { return element(b, dest, cell); });
   });
 }
 
@@ -177,27 +192,31 @@ constexpr Ids reduce_by_index(Builder& b, const Callback& op, int flags, const I
                               const Ids& indices, const Ids& values) {
   const List<Ids> shapes = row_shapes(b, dests, indices.size());
   const Id function = scalar_operator(b, op, dests, shapes, flags);
-  if (function && (!is_differentiated(b, dests) || has_only(b, function, {Op::Add, Op::Min, Op::Max})))
+  if (function &&
+      (!is_differentiated(b, dests) || has_only(b, function, {Op::Add, Op::Min, Op::Max})))
     return by_field(b, function, [&](Id part, int first, int count) {
       if (is_differentiated(b, {dests[first]}) && !is_sum(b, part))
         return Ids{scatter_extremes(b, part, dests[first], indices, values[first])};
       return scatter(b, part, dests.slice(first, count), indices, values.slice(first, count));
     });
   return iterate(b, common_length(b, indices + values), dests, Calls([&](const Ids& in) {
-    const Ids at = as_indices(b, elements(b, indices, in[0]));
-    const Ids bins = in.drop(1);
-    Term inside(b, b.truth(true));
-    for (const Id bin : bins) inside = inside & Term(b, all_within(b, at, bin));
-    return branch(b, inside, Calls([&](const Ids&) {
-      Ids operands;
-      for (const Id bin : bins) operands.push(element(b, bin, at));
-      for (int k = 0; k < bins.size(); ++k)
-        operands.push(as_row(b, element(b, values[k], in[0]), shapes[k]));
-      Ids next = op(operands);
-      for (int k = 0; k < bins.size(); ++k) next[k] = overwrite(b, bins[k], at, next[k]);
-      return next;
-    }), Calls([&](const Ids&) { return bins; }));
-  }));
+                   const Ids at = as_indices(b, elements(b, indices, in[0]));
+                   const Ids bins = in.drop(1);
+                   Term inside(b, b.truth(true));
+                   for (const Id bin : bins) inside = inside & Term(b, all_within(b, at, bin));
+                   return branch(
+                       b, inside, Calls([&](const Ids&) {
+                         Ids operands;
+                         for (const Id bin : bins) operands.push(element(b, bin, at));
+                         for (int k = 0; k < bins.size(); ++k)
+                           operands.push(as_row(b, element(b, values[k], in[0]), shapes[k]));
+                         Ids next = op(operands);
+                         for (int k = 0; k < bins.size(); ++k)
+                           next[k] = overwrite(b, bins[k], at, next[k]);
+                         return next;
+                       }),
+                       Calls([&](const Ids&) { return bins; }));
+                 }));
 }
 
 /// Reduces every element of `xs` with a monoid, in `type`, starting from `init`.
@@ -216,11 +235,14 @@ constexpr Id reduce_axis(Builder& b, Op op, Type type, Id init, Id xs, int axis)
     const Ids shape = b.shape(rows).drop(1);
     if (op != Op::Add && is_differentiated(b, {init}))
       return tabulate(b, shape, [&](const Ids& cell) {
-        return reduce_all(b, op, type, init, tabulate(b, {b.extent(rows, 0)}, [&](const Ids& i) { return element(b, rows, i + cell); }));
+        return reduce_all(b, op, type, init, tabulate(b, {b.extent(rows, 0)}, [&](const Ids& i) {
+                            return element(b, rows, i + cell);
+                          }));
       });
     return accumulate(b, monoid(b, op, type), {replicate(b, shape, init)}, 0, b.extent(rows, 0),
                       [&](Id open, Id i) {
-                        return write_block(b, open, {convert_all(b, type, element(b, rows, i))}, {}, shape);
+                        return write_block(b, open, {convert_all(b, type, element(b, rows, i))}, {},
+                                           shape);
                       })[0];
   });
 }

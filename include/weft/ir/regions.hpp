@@ -30,7 +30,8 @@ constexpr Ids elements(Builder& b, Ids arrays, Id i) {
 /// Places a finished loop, after `before`, outside every loop that it does not depend on. That is
 /// what runs `sum(xs)` once when it is written inside a `map`. A loop that may fail or never end
 /// runs there only if it would have been reached.
-constexpr void settle(Builder& b, const Builder::Level& loop, const Builder::Level* before = nullptr) {
+constexpr void settle(Builder& b, const Builder::Level& loop,
+                      const Builder::Level* before = nullptr) {
   const Id count = b.arg(loop.region);
   const bool risky = loop.fallible || b.arity(loop.region) > 1 || is_conditional_check(b, count);
   const std::uint64_t uses = loop.uses | (before ? before->uses : 0) | 1;
@@ -80,7 +81,8 @@ constexpr Ids branch(Builder& b, Id condition, const Callback& yes, const Callba
 
   int depth = b.depth();
   if (b.moves_regions && !taken.fallible && !other.fallible)
-    while ((taken.uses | other.uses) >> depth == 0 && b.op(b.level(depth).region) == Op::For) --depth;
+    while ((taken.uses | other.uses) >> depth == 0 && b.op(b.level(depth).region) == Op::For)
+      --depth;
   b.place(taken, depth);
   b.place(other, depth);
 
@@ -125,22 +127,23 @@ constexpr Id with_shape(Builder& b, Id array, const Ids& shape) {
 
 // Rows whose length depends on the index: the first one sets the length, and the rest are checked.
 constexpr Ids tabulate_checked_rows(Builder& b, Id n, const Callback& body, int extents) {
-  const Ids lengths = branch(
-      b, Term(b, n) > 0, Calls([&](const Ids&) {
-        Ids found;
-        // A loop of one iteration keeps the row's reads inside the branch.
-        const Id once = b.open(Op::Loop, {b.index(1)});
-        for (const Id value : body({once})) found.append(b.shape(value));
-        for (Id& length : found) length = b.make({Op::State, Type::I64}, {b.index(0), length});
-        b.close();
-        for (Id& length : found) length = b.make({Op::Final, Type::I64, 0, flag::size}, {length});
-        return found;
-      }),
-      Calls([&](const Ids&) {
-        Ids zeros(extents);
-        for (Id& zero : zeros) zero = b.index(0);
-        return zeros;
-      }));
+  const Ids lengths = branch(b, Term(b, n) > 0, Calls([&](const Ids&) {
+                               Ids found;
+                               // A loop of one iteration keeps the row's reads inside the branch.
+                               const Id once = b.open(Op::Loop, {b.index(1)});
+                               for (const Id value : body({once})) found.append(b.shape(value));
+                               for (Id& length : found)
+                                 length = b.make({Op::State, Type::I64}, {b.index(0), length});
+                               b.close();
+                               for (Id& length : found)
+                                 length = b.make({Op::Final, Type::I64, 0, flag::size}, {length});
+                               return found;
+                             }),
+                             Calls([&](const Ids&) {
+                               Ids zeros(extents);
+                               for (Id& zero : zeros) zero = b.index(0);
+                               return zeros;
+                             }));
   const Id loop = b.open(Op::For, {n});
   Ids values = body({loop});
   int used = 0;
@@ -148,7 +151,8 @@ constexpr Ids tabulate_checked_rows(Builder& b, Id n, const Callback& body, int 
     Ids shape = b.shape(value);
     for (Id& extent : shape) {
       const Term first(b, lengths[used++]);
-      extent = check_size(b, equal(first, Term(b, extent)), first, Fault::UnequalRows, {first, extent});
+      extent =
+          check_size(b, equal(first, Term(b, extent)), first, Fault::UnequalRows, {first, extent});
     }
     value = with_shape(b, value, shape);
   }
@@ -168,8 +172,8 @@ constexpr Ids tabulate_rows(Builder& b, Id n, const Callback& body) {
   return collect(b, loop, values, extents);
 }
 
-/// Threads `inits` through `count` steps. `body` takes the step and the state. If `conditional`, the
-/// first field says whether to go on.
+/// Threads `inits` through `count` steps. `body` takes the step and the state. If `conditional`,
+/// the first field says whether to go on.
 constexpr Ids iterate(Builder& b, Id count, const Ids& inits, const Callback& body,
                       bool conditional = false) {
   // Assume that arrays keep their shapes, and record the body again if some do not.
@@ -179,7 +183,8 @@ constexpr Ids iterate(Builder& b, Id count, const Ids& inits, const Callback& bo
     for (int k = 0; k < inits.size(); ++k) {
       Ids shape = b.shape(inits[k]);
       if (resized[k])
-        for (Id& extent : shape) extent = b.make({Op::State, Type::I64, 0, flag::size}, {extent, none});
+        for (Id& extent : shape)
+          extent = b.make({Op::State, Type::I64, 0, flag::size}, {extent, none});
       states.push(shaped(b, Op::State, b.type(inits[k]), shape, {inits[k], none}));
     }
     const Ids nexts = body(Ids{loop} + states);
@@ -192,7 +197,8 @@ constexpr Ids iterate(Builder& b, Id count, const Ids& inits, const Callback& bo
         const Id then = b.extent(nexts[k], axis);
         if (varies) b.set_arg(now, 1, then);
         // The check on a later axis may have been skipped, if there are no rows.
-        else if (axis > 0 ? bare(b, now) != bare(b, then) : !is_checked_as(b, then, now)) resized[k] = !(settled = false);
+        else if (axis > 0 ? bare(b, now) != bare(b, then) : !is_checked_as(b, then, now))
+          resized[k] = !(settled = false);
       }
     }
     if (conditional) b.set_arg(loop, 1, states[0]);
@@ -212,15 +218,20 @@ constexpr Ids iterate(Builder& b, Id count, const Ids& inits, const Callback& bo
 
 /// The same steps as a nest of `levels` loops of about equal length. Reverse mode then keeps only
 /// the states of the one loop that is running at each level.
-constexpr Ids iterate_in_levels(Builder& b, Term start, Term count, const Ids& inits, const Callback& body, int levels) {
+constexpr Ids iterate_in_levels(Builder& b, Term start, Term count, const Ids& inits,
+                                const Callback& body, int levels) {
   if (levels <= 1)
-    return iterate(b, count, inits, Calls([&](const Ids& in) { return body(Ids{start + Term(b, in[0])} + in.drop(1)); }));
+    return iterate(b, count, inits, Calls([&](const Ids& in) {
+                     return body(Ids{start + Term(b, in[0])} + in.drop(1));
+                   }));
   const Term length = count.to(Type::F64);
   const Term strip = max(combine(Op::Pow, length, 1 - 1.0 / levels).to(Type::I64), 1);
   return iterate(b, as_size(b, divide_up(count, strip)), inits, Calls([&](const Ids& in) {
-    const Term done = Term(b, in[0]) * strip;
-    return iterate_in_levels(b, start + done, Term(b, as_size(b, min(strip, count - done))), in.drop(1), body, levels - 1);
-  }));
+                   const Term done = Term(b, in[0]) * strip;
+                   return iterate_in_levels(b, start + done,
+                                            Term(b, as_size(b, min(strip, count - done))),
+                                            in.drop(1), body, levels - 1);
+                 }));
 }
 
 /// A function of scalars, as a node.
@@ -239,7 +250,8 @@ constexpr Id lambda(Builder& b, const List<Type>& parameters, const Callback& bo
 
 constexpr Id monoid(Builder& b, Op op, Type type) {
   return lambda(b, {type, type},
-                Calls([&](const Ids& x) { return Ids{binary(b, op, x[0], x[1])}; }), flag::promised);
+                Calls([&](const Ids& x) { return Ids{binary(b, op, x[0], x[1])}; }),
+                flag::promised);
 }
 
 /// Combines what `body` gives for each index below `n`. Gives the totals if `delivery` is Total,

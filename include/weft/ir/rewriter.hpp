@@ -62,7 +62,8 @@ class Rewriter {
     const Node n = from[id];
     const bool is_lambda = n.op == Op::Lambda;
     Ids inputs = images(from.args(id, is_lambda ? n.count : 0));
-    const bool tied_to_state = n.op == Op::Loop && n.count > 1 && from[from.arg(id, 1)].region == id;
+    const bool tied_to_state =
+        n.op == Op::Loop && n.count > 1 && from[from.arg(id, 1)].region == id;
     if (tied_to_state) inputs[1] = none;
     const Id made = image[id] = to.open(n.op, inputs, n.flags & ~flag::effects, n.imm);
     walk(id);

@@ -28,11 +28,16 @@ WEFT_INLINE constexpr To convert(From x) {
 
 template <Op op, class T>
 WEFT_INLINE constexpr bool compare(T a, T b) {
-  if constexpr (op == Op::Eq) return a == b;
-  else if constexpr (op == Op::Ne) return a != b;
-  else if constexpr (op == Op::Lt) return a < b;
-  else if constexpr (op == Op::Le) return a <= b;
-  else return static_cast<std::uint64_t>(a) < static_cast<std::uint64_t>(b);
+  if constexpr (op == Op::Eq)
+    return a == b;
+  else if constexpr (op == Op::Ne)
+    return a != b;
+  else if constexpr (op == Op::Lt)
+    return a < b;
+  else if constexpr (op == Op::Le)
+    return a <= b;
+  else
+    return static_cast<std::uint64_t>(a) < static_cast<std::uint64_t>(b);
 }
 
 template <Op op, class T>
@@ -42,36 +47,56 @@ WEFT_INLINE constexpr T integer_operation(T a, T b) {
   constexpr Wide width = 8 * sizeof(T);
   const Wide x = static_cast<Bits>(a);
   const Wide y = static_cast<Bits>(b);
-  if constexpr (op == Op::Add) return static_cast<T>(x + y);
-  else if constexpr (op == Op::Sub) return static_cast<T>(x - y);
-  else if constexpr (op == Op::Mul) return static_cast<T>(x * y);
-  else if constexpr (op == Op::Neg) return static_cast<T>(0 - x);
-  else if constexpr (op == Op::Abs) return a > 0 || std::is_unsigned_v<T> ? a : static_cast<T>(0 - x);
-  else if constexpr (op == Op::Min) return b < a ? b : a;
-  else if constexpr (op == Op::Max) return a < b ? b : a;
-  else if constexpr (op == Op::And) return static_cast<T>(x & y);
-  else if constexpr (op == Op::Or) return static_cast<T>(x | y);
-  else if constexpr (op == Op::Xor) return static_cast<T>(x ^ y);
-  else if constexpr (op == Op::Not) return static_cast<T>(~x);
-  else if constexpr (op == Op::Shl) return static_cast<T>(y < width ? x << y : 0);
+  if constexpr (op == Op::Add)
+    return static_cast<T>(x + y);
+  else if constexpr (op == Op::Sub)
+    return static_cast<T>(x - y);
+  else if constexpr (op == Op::Mul)
+    return static_cast<T>(x * y);
+  else if constexpr (op == Op::Neg)
+    return static_cast<T>(0 - x);
+  else if constexpr (op == Op::Abs)
+    return a > 0 || std::is_unsigned_v<T> ? a : static_cast<T>(0 - x);
+  else if constexpr (op == Op::Min)
+    return b < a ? b : a;
+  else if constexpr (op == Op::Max)
+    return a < b ? b : a;
+  else if constexpr (op == Op::And)
+    return static_cast<T>(x & y);
+  else if constexpr (op == Op::Or)
+    return static_cast<T>(x | y);
+  else if constexpr (op == Op::Xor)
+    return static_cast<T>(x ^ y);
+  else if constexpr (op == Op::Not)
+    return static_cast<T>(~x);
+  else if constexpr (op == Op::Shl)
+    return static_cast<T>(y < width ? x << y : 0);
   else if constexpr (op == Op::Shr)
     return static_cast<T>(y < width ? a >> y : a >> (width - 1) >> 1);
-  else if constexpr (op == Op::Popcount) return static_cast<T>(std::popcount(x));
-  else if constexpr (op == Op::Clz) return static_cast<T>(std::countl_zero(static_cast<Bits>(a)));
-  else if constexpr (op == Op::Ctz) return static_cast<T>(std::countr_zero(static_cast<Bits>(a)));
+  else if constexpr (op == Op::Popcount)
+    return static_cast<T>(std::popcount(x));
+  else if constexpr (op == Op::Clz)
+    return static_cast<T>(std::countl_zero(static_cast<Bits>(a)));
+  else if constexpr (op == Op::Ctz)
+    return static_cast<T>(std::countr_zero(static_cast<Bits>(a)));
   else if constexpr (op == Op::Div || op == Op::Rem) {
     if (b == 0) return 0;
     if (std::is_signed_v<T> && b == T(-1)) return static_cast<T>(op == Op::Div ? 0 - x : 0);
     return static_cast<T>(op == Op::Div ? a / b : a % b);
-  } else return 0;
+  } else
+    return 0;
 }
 
 template <Op op>
 WEFT_INLINE constexpr bool logical_operation(bool a, bool b) {
-  if constexpr (op == Op::Not) return !a;
-  else if constexpr (op == Op::Xor) return a != b;
-  else if constexpr (op == Op::And || op == Op::Min || op == Op::Mul) return a && b;
-  else return a || b;
+  if constexpr (op == Op::Not)
+    return !a;
+  else if constexpr (op == Op::Xor)
+    return a != b;
+  else if constexpr (op == Op::And || op == Op::Min || op == Op::Mul)
+    return a && b;
+  else
+    return a || b;
 }
 
 #define WEFT_ARGUMENTS_1 a
@@ -81,16 +106,26 @@ WEFT_INLINE constexpr bool logical_operation(bool a, bool b) {
 
 template <Op op, class T>
 WEFT_INLINE constexpr T float_operation(T a, T b, T c) {
-  if constexpr (op == Op::Add) return a + b;
-  else if constexpr (op == Op::Sub) return a - b;
-  else if constexpr (op == Op::Mul) return a * b;
-  else if constexpr (op == Op::Div) return a / b;
-  else if constexpr (op == Op::Neg) return -a;
-  else if constexpr (op == Op::Abs) return from_word<T>(to_word(a) & ~sign_bit(type_of<T>));
-  else if constexpr (op == Op::Min) return b < a || b != b ? b : a;
-  else if constexpr (op == Op::Max) return a < b || b != b ? b : a;
-  else if constexpr (op == Op::Fma) return std::fma(a, b, c);
-  else if constexpr (op == Op::Rsqrt) return 1 / std::sqrt(a);
+  if constexpr (op == Op::Add)
+    return a + b;
+  else if constexpr (op == Op::Sub)
+    return a - b;
+  else if constexpr (op == Op::Mul)
+    return a * b;
+  else if constexpr (op == Op::Div)
+    return a / b;
+  else if constexpr (op == Op::Neg)
+    return -a;
+  else if constexpr (op == Op::Abs)
+    return from_word<T>(to_word(a) & ~sign_bit(type_of<T>));
+  else if constexpr (op == Op::Min)
+    return b < a || b != b ? b : a;
+  else if constexpr (op == Op::Max)
+    return a < b || b != b ? b : a;
+  else if constexpr (op == Op::Fma)
+    return std::fma(a, b, c);
+  else if constexpr (op == Op::Rsqrt)
+    return 1 / std::sqrt(a);
   WEFT_EXACT_FUNCTIONS(WEFT_LIBRARY_CASE)
   WEFT_LIBRARY_FUNCTIONS(WEFT_LIBRARY_CASE)
   else return 0;
@@ -101,10 +136,14 @@ WEFT_INLINE constexpr T float_operation(T a, T b, T c) {
 /// Any operation whose operands share a type. Those that it does not take are ignored.
 template <Op op, Scalar T>
 WEFT_INLINE constexpr auto operation(T a, T b = {}, T c = {}) {
-  if constexpr (is_comparison(op)) return compare<op>(a, b);
-  else if constexpr (std::is_same_v<T, bool>) return logical_operation<op>(a, b);
-  else if constexpr (std::is_integral_v<T>) return integer_operation<op>(a, b);
-  else return float_operation<op>(a, b, c);
+  if constexpr (is_comparison(op))
+    return compare<op>(a, b);
+  else if constexpr (std::is_same_v<T, bool>)
+    return logical_operation<op>(a, b);
+  else if constexpr (std::is_integral_v<T>)
+    return integer_operation<op>(a, b);
+  else
+    return float_operation<op>(a, b, c);
 }
 
 /// Drops the bits that an integer type does not have.
@@ -136,8 +175,8 @@ constexpr Word operate_on(Op op, Word a, Word b, Word c) {
   const T y = from_word<T>(b);
   const T z = from_word<T>(c);
   switch (op) {
-#define WEFT_CASE(Name, ...)                                                   \
-  case Op::Name:                                                               \
+#define WEFT_CASE(Name, ...)                                                      \
+  case Op::Name:                                                                  \
     if constexpr (Op::Name <= last) return to_word(operation<Op::Name>(x, y, z)); \
     break;
     WEFT_SCALAR_OPS(WEFT_CASE)

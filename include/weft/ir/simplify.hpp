@@ -153,9 +153,12 @@ constexpr Id scalar(Builder& b, Op op, Type type, Id x, Id y, Id z) {
   } else if (nodes[x].op == Op::Const && (!y || nodes[y].op == Op::Const)) {
     simpler = rules::fold_constants(b, op, type, x, y);
   } else if (!y) {
-    if (op == Op::Cast) simpler = rules::of_cast(b, type, x);
-    else if (op == Op::Bitcast && nodes[x].type == type) simpler = x;
-    else if ((op == Op::Not || op == Op::Neg) && nodes[x].op == op) simpler = b.arg(x);
+    if (op == Op::Cast)
+      simpler = rules::of_cast(b, type, x);
+    else if (op == Op::Bitcast && nodes[x].type == type)
+      simpler = x;
+    else if ((op == Op::Not || op == Op::Neg) && nodes[x].op == op)
+      simpler = b.arg(x);
   } else if (!z) {
     // Constants go on the right. Float min and max keep their order, which decides ties.
     const bool commutes = (is_monoid(op) && !(is_float(type) && op >= Op::Min)) || op == Op::Eq;

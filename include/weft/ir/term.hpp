@@ -35,7 +35,8 @@ template <class A, class B>
 constexpr Term combine(Op op, A a, B b) {
   if constexpr (std::is_same_v<A, Term>)
     return {*a.builder, binary(*a.builder, op, a.id, a.like(b).id)};
-  else return combine(op, b.like(a), b);
+  else
+    return combine(op, b.like(a), b);
 }
 
 #define WEFT_TERM_FUNCTION(name, Name, first, second) \
@@ -73,7 +74,8 @@ template <class A, class B>
 constexpr Term select(Term condition, A a, B b) {
   if constexpr (std::is_same_v<A, Term>)
     return {*a.builder, select(*a.builder, condition.id, a.id, a.like(b).id)};
-  else return select(condition, b.like(a), b);
+  else
+    return select(condition, b.like(a), b);
 }
 
 constexpr Term index_term(Builder& b, std::int64_t value) { return {b, b.index(value)}; }

@@ -58,17 +58,22 @@ using Word = std::int64_t;
 
 template <Scalar T>
 constexpr Word to_word(T x) {
-  if constexpr (std::is_same_v<T, float>) return __builtin_bit_cast(std::uint32_t, x);
-  else if constexpr (std::is_same_v<T, double>) return __builtin_bit_cast(Word, x);
-  else return static_cast<Word>(x);
+  if constexpr (std::is_same_v<T, float>)
+    return __builtin_bit_cast(std::uint32_t, x);
+  else if constexpr (std::is_same_v<T, double>)
+    return __builtin_bit_cast(Word, x);
+  else
+    return static_cast<Word>(x);
 }
 
 template <Scalar T>
 constexpr T from_word(Word w) {
   if constexpr (std::is_same_v<T, float>)
     return __builtin_bit_cast(float, static_cast<std::uint32_t>(w));
-  else if constexpr (std::is_same_v<T, double>) return __builtin_bit_cast(double, w);
-  else return static_cast<T>(w);
+  else if constexpr (std::is_same_v<T, double>)
+    return __builtin_bit_cast(double, w);
+  else
+    return static_cast<T>(w);
 }
 
 /// The greatest value of a type: infinity for floats.

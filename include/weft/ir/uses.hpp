@@ -65,7 +65,9 @@ class Outputs {
   }
 
   /// The sides of the branch that a When is part of. One that merges nothing has no second side.
-  constexpr Id first_side(Id when) const { return partner_[when] && partner_[when] < when ? partner_[when] : when; }
+  constexpr Id first_side(Id when) const {
+    return partner_[when] && partner_[when] < when ? partner_[when] : when;
+  }
   constexpr Id second_side(Id when) const { return partner_[first_side(when)]; }
 
  private:

@@ -62,7 +62,8 @@ constexpr Id slice(Builder& b, Id xs, int axis, Term start, Term stop, Term step
     const Term ok = select(forward, (start >= 0) & (start <= stop) & (stop <= n),
                            (stop >= -1) & (stop <= start) & (start < n));
     const Term span = stop - start;
-    const Term count = select(equal(span, 0), 0, (span - select(forward, span.like(1), -1)) / step + 1);
+    const Term count =
+        select(equal(span, 0), 0, (span - select(forward, span.like(1), -1)) / step + 1);
     length = check_size(b, ok | equal(step, 0), count, Fault::Slice, shown);
     length = check_size(b, unequal(step, 0), length, Fault::ZeroStep, {});
   }

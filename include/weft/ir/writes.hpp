@@ -111,10 +111,12 @@ constexpr Ids scatter(Builder& b, Id op, Ids dests, const Ids& indices, const Id
     return for_each_target(op, dests, flags, write_values);
 
   // A value that is overwritten must get no derivative, so only the last write to a cell is made.
-  const Id last = for_each_target(none, {blank(b, Type::I64, shape.slice(0, indices.size()))}, 0,
-                                  [&](Id open, Id i, const Ids& at) { return write(b, open, {i}, at); })[0];
+  const Id last =
+      for_each_target(none, {blank(b, Type::I64, shape.slice(0, indices.size()))}, 0,
+                      [&](Id open, Id i, const Ids& at) { return write(b, open, {i}, at); })[0];
   return for_each_target(none, dests, flag::unique, [&](Id open, Id i, const Ids& at) {
-    return each(b, Op::When, binary(b, Op::Eq, element(b, last, at), i), [&](Id) { return write_values(open, i, at); });
+    return each(b, Op::When, binary(b, Op::Eq, element(b, last, at), i),
+                [&](Id) { return write_values(open, i, at); });
   });
 }
 

@@ -9,10 +9,12 @@ namespace detail {
 
 using Size = Value<std::int64_t>;
 
-constexpr Ids tabulate_axes(ir::Builder& b, const Ids& shape, const ir::Callback& f, const Ids& outer = {}) {
+constexpr Ids tabulate_axes(ir::Builder& b, const Ids& shape, const ir::Callback& f,
+                            const Ids& outer = {}) {
   if (outer.size() == shape.size()) return f(outer);
-  return ir::tabulate_rows(b, shape[outer.size()],
-                           ir::Calls([&](const Ids& i) { return tabulate_axes(b, shape, f, outer + i); }));
+  return ir::tabulate_rows(b, shape[outer.size()], ir::Calls([&](const Ids& i) {
+                             return tabulate_axes(b, shape, f, outer + i);
+                           }));
 }
 
 constexpr Ids valid_shape(const Operands& in, int first, int count) {
@@ -44,7 +46,8 @@ template <class F, class... N>
 constexpr auto tabulate_with(Site site, const F& f, const N&... sizes) {
   static_assert(sizeof...(N) > 0 && (IntegerOperand<const N&> && ...),
                 "weft: tabulate takes one or more sizes, then a function");
-  return call_with<Tabulate, Stacked<Returned<F, std::conditional_t<true, Size, N>...>, sizeof...(N)>>(
+  return call_with<Tabulate,
+                   Stacked<Returned<F, std::conditional_t<true, Size, N>...>, sizeof...(N)>>(
       site, taking<std::conditional_t<true, Size, N>...>(f), sizes...);
 }
 
@@ -59,7 +62,8 @@ constexpr auto tabulate(Site site, const X&... operands) {
 template <class... X>
 constexpr auto array(Site site, X&&... items) {
   using Item = typename CommonOfAll<FormOf<X>...>::type;
-  static_assert((same_ranks<Item, FormOf<X>> && ...), "weft: the items of an array must have one rank");
+  static_assert((same_ranks<Item, FormOf<X>> && ...),
+                "weft: the items of an array must have one rank");
   return call<Stack, Stacked<Item>>(site, WEFT_FORWARD(items)...);
 }
 
@@ -84,10 +88,12 @@ struct Gather {
   static constexpr Ids record(const Operands& in) {
     ir::Builder& b = in.b;
     const Ids shape = ir::common_shape(b, in[1]);
-    return tabulate_axes(b, shape, ir::Calls([&](const Ids& at) {
-      const Ids source = in.each(1, [&](Id indices) { return ir::cast(b, Type::I64, ir::element(b, indices, at)); });
-      return in.each(0, [&](Id xs) { return ir::checked_element(b, xs, source); });
-    }));
+    return tabulate_axes(
+        b, shape, ir::Calls([&](const Ids& at) {
+          const Ids source = in.each(
+              1, [&](Id indices) { return ir::cast(b, Type::I64, ir::element(b, indices, at)); });
+          return in.each(0, [&](Id xs) { return ir::checked_element(b, xs, source); });
+        }));
   }
 };
 
@@ -96,14 +102,16 @@ struct Zip {
     Ids arrays = in.rest(0);
     const Id length = ir::common_length(in.b, arrays);
     for (Id& xs : arrays)
-      if (in.b.extent(xs, 0) != length) xs = ir::reindex(in.b, xs, 0, length, [](Id i) { return i; });
+      if (in.b.extent(xs, 0) != length)
+        xs = ir::reindex(in.b, xs, 0, length, [](Id i) { return i; });
     return arrays;
   }
 };
 
 template <class... X>
 constexpr auto zip(Site site, X&&... xs) {
-  static_assert((ArrayOperand<X> && ...), "weft: zip needs arrays; weft::replicate makes one of a scalar");
+  static_assert((ArrayOperand<X> && ...),
+                "weft: zip needs arrays; weft::replicate makes one of a scalar");
   return call<Zip, std::tuple<FormOf<X>...>>(site, WEFT_FORWARD(xs)...);
 }
 
@@ -151,7 +159,8 @@ constexpr auto concat(A&& a, B&& b, Site site = Site::here()) {
 template <int Axis = 0, IntegerOperand N, ArrayOperand X>
   requires(Axis >= 0 && Axis < rank_v<X>)
 constexpr auto rotate(N&& amount, X&& xs) {
-  return detail::call<detail::Rotate<Axis>, detail::FormOf<X>>({}, WEFT_FORWARD(amount), WEFT_FORWARD(xs));
+  return detail::call<detail::Rotate<Axis>, detail::FormOf<X>>({}, WEFT_FORWARD(amount),
+                                                               WEFT_FORWARD(xs));
 }
 
 /// xs[i] for each i in `indices`, which are integers or tuples of them.
@@ -159,8 +168,10 @@ template <ArrayOperand X, ArrayOperand I>
 constexpr auto gather(X&& xs, I&& indices, Site site = Site::here()) {
   using namespace detail;
   static_assert(holds_only_integers<FormOf<I>>(), "weft: indices must be integers; use weft::cast");
-  static_assert(leaf_count<FormOf<I>> <= rank_v<X>, "weft: the array has fewer axes than each index");
-  return call<Gather, Stacked<Row<FormOf<X>, leaf_count<FormOf<I>>>, rank_v<I>>>(site, WEFT_FORWARD(xs), WEFT_FORWARD(indices));
+  static_assert(leaf_count<FormOf<I>> <= rank_v<X>,
+                "weft: the array has fewer axes than each index");
+  return call<Gather, Stacked<Row<FormOf<X>, leaf_count<FormOf<I>>>, rank_v<I>>>(
+      site, WEFT_FORWARD(xs), WEFT_FORWARD(indices));
 }
 
 }  // namespace weft

@@ -11,7 +11,8 @@
 #include <utility>
 #include <weft/ir/graph.hpp>
 
-// Element types: scalars, tuples and adapted structs. Below the language, each is a list of scalars.
+// Element types: scalars, tuples and adapted structs. Below the language, each is a list of
+// scalars.
 namespace weft {
 
 namespace detail {
@@ -28,15 +29,19 @@ concept Record = std::is_class_v<T> && !is_tuple<T> && boost::hana::Struct<T>::v
 
 template <class T>
 inline constexpr std::size_t field_count = [] {
-  if constexpr (is_tuple<T>) return std::tuple_size_v<T>;
-  else return decltype(boost::hana::length(boost::hana::accessors<T>()))::value;
+  if constexpr (is_tuple<T>)
+    return std::tuple_size_v<T>;
+  else
+    return decltype(boost::hana::length(boost::hana::accessors<T>()))::value;
 }();
 
 template <std::size_t K, class T>
 constexpr auto& field(T& whole) {
   using Plain = std::remove_const_t<T>;
-  if constexpr (is_tuple<Plain>) return std::get<K>(whole);
-  else return boost::hana::second(boost::hana::at_c<K>(boost::hana::accessors<Plain>()))(whole);
+  if constexpr (is_tuple<Plain>)
+    return std::get<K>(whole);
+  else
+    return boost::hana::second(boost::hana::at_c<K>(boost::hana::accessors<Plain>()))(whole);
 }
 
 template <std::size_t K, class T>
@@ -56,20 +61,25 @@ constexpr bool is_element() {
     return []<std::size_t... K>(std::index_sequence<K...>) {
       return (is_element<Field<K, T>>() && ...);
     }(std::make_index_sequence<field_count<T>>{});
-  else return ir::Scalar<T>;
+  else
+    return ir::Scalar<T>;
 }
 
 /// Calls `f` with each scalar in an element.
 template <class T, class F>
 constexpr void for_each_scalar(T& element, const F& f) {
-  if constexpr (ir::Scalar<std::remove_const_t<T>>) f(element);
-  else for_each_field<std::remove_const_t<T>>([&](auto k) { for_each_scalar(field<k>(element), f); });
+  if constexpr (ir::Scalar<std::remove_const_t<T>>)
+    f(element);
+  else
+    for_each_field<std::remove_const_t<T>>([&](auto k) { for_each_scalar(field<k>(element), f); });
 }
 
 template <class T>
 constexpr void append_scalar_types(List<ir::Type>& types) {
-  if constexpr (ir::Scalar<T>) types.push(ir::type_of<T>);
-  else for_each_field<T>([&](auto k) { append_scalar_types<Field<k, T>>(types); });
+  if constexpr (ir::Scalar<T>)
+    types.push(ir::type_of<T>);
+  else
+    for_each_field<T>([&](auto k) { append_scalar_types<Field<k, T>>(types); });
 }
 
 template <class T>

@@ -7,8 +7,8 @@
 // Expression templates. Every node of a tree has:
 //   Form, traits, words, nodes   what it gives, what it holds, its share of the frame, its size
 //   is_open<Keys...>             whether it uses a placeholder that those lambdas do not bind
-//   lower(self, scope, word)     records it. With no `self`, leaves are read from the frame at `word`
-//   pack(words), offer_tape(best)
+//   lower(self, scope, word)     records it. With no `self`, leaves are read from the frame at
+//   `word` pack(words), offer_tape(best)
 namespace weft {
 
 template <class Op, class Result, class... Nodes>
@@ -17,10 +17,10 @@ struct Expr;
 namespace detail {
 
 namespace holds {
-inline constexpr int values = 1;        ///< So it belongs to a function being recorded.
+inline constexpr int values = 1;  ///< So it belongs to a function being recorded.
 inline constexpr int placeholders = 2;
-inline constexpr int containers = 4;    ///< Borrowed ones, which a closure may own.
-inline constexpr int arrays = 8;        ///< Or anything else that plain C++ cannot evaluate.
+inline constexpr int containers = 4;  ///< Borrowed ones, which a closure may own.
+inline constexpr int arrays = 8;      ///< Or anything else that plain C++ cannot evaluate.
 inline constexpr int device_data = 16;
 }  // namespace holds
 
@@ -51,8 +51,10 @@ struct Scope {
 
 template <class Key, class Bound, class Outer>
 constexpr const Ids& parameters_of(const Scope<Bound, Outer>& scope) {
-  if constexpr (std::is_same_v<Key, Bound>) return scope.parameters;
-  else return parameters_of<Key>(scope.outer);
+  if constexpr (std::is_same_v<Key, Bound>)
+    return scope.parameters;
+  else
+    return parameters_of<Key>(scope.outer);
 }
 
 /// A recorded operand: its scalars and arrays, or a function.
@@ -123,7 +125,8 @@ inline constexpr int own_traits<Placeholder<Key, First>> = holds::placeholders;
 template <class Op, class... Keys>
 inline constexpr bool is_unbound = false;
 template <class Key, int First, class... Keys>
-inline constexpr bool is_unbound<Placeholder<Key, First>, Keys...> = (!std::is_same_v<Key, Keys> && ...);
+inline constexpr bool is_unbound<Placeholder<Key, First>, Keys...> =
+    (!std::is_same_v<Key, Keys> && ...);
 
 template <class Key, int First, class S>
 constexpr Ids bound_to(Placeholder<Key, First> /*which*/, const S& scope, int count) {
@@ -149,8 +152,10 @@ struct [[nodiscard]] Expr {
 
   template <class... Keys>
   static constexpr bool is_open = [] {
-    if constexpr (!(traits & detail::holds::placeholders)) return false;
-    else return (detail::is_unbound<Op, Keys...> || ... || Nodes::template is_open<Keys...>);
+    if constexpr (!(traits & detail::holds::placeholders))
+      return false;
+    else
+      return (detail::is_unbound<Op, Keys...> || ... || Nodes::template is_open<Keys...>);
   }();
 
   boost::hana::basic_tuple<Nodes...> operands;
@@ -159,11 +164,13 @@ struct [[nodiscard]] Expr {
   static constexpr ir::Ids lower(const Expr* self, const Scope& scope, int word) {
     if constexpr (detail::is_placeholder<Op>)
       return detail::bound_to(Op{}, scope, detail::leaf_count<Result>);
-    else return lower_operands(self, scope, word, std::index_sequence_for<Nodes...>{});
+    else
+      return lower_operands(self, scope, word, std::index_sequence_for<Nodes...>{});
   }
 
   void pack(ir::Word* out) const {
-    boost::hana::unpack(operands, [&](const Nodes&... node) { ((node.pack(out), out += Nodes::words), ...); });
+    boost::hana::unpack(
+        operands, [&](const Nodes&... node) { ((node.pack(out), out += Nodes::words), ...); });
   }
   constexpr void offer_tape(detail::Tape*& best) const {
     boost::hana::unpack(operands, [&](const Nodes&... node) { (node.offer_tape(best), ...); });
@@ -171,7 +178,8 @@ struct [[nodiscard]] Expr {
 
   /// Scalar functions of plain numbers, such as `weft::exp(1.0)`, convert to their value.
   constexpr auto plain() const {
-    return boost::hana::unpack(operands, [](const Nodes&... node) { return Op::compute(node.plain()...); });
+    return boost::hana::unpack(operands,
+                               [](const Nodes&... node) { return Op::compute(node.plain()...); });
   }
   template <ir::Scalar T>
     requires(traits == 0)
@@ -206,10 +214,13 @@ struct [[nodiscard]] Expr {
  private:
   template <class Scope, std::size_t... K>
   static constexpr ir::Ids lower_operands([[maybe_unused]] const Expr* self, const Scope& scope,
-                                          [[maybe_unused]] int word, std::index_sequence<K...> /*each*/) {
-    return Op::record({scope.tape, detail::leaf_types<Result>,
-                       {detail::Recorded(Nodes::lower(self ? &boost::hana::at_c<K>(self->operands) : nullptr,
-                                                      scope, (word += Nodes::words) - Nodes::words))...}});
+                                          [[maybe_unused]] int word,
+                                          std::index_sequence<K...> /*each*/) {
+    return Op::record(
+        {scope.tape,
+         detail::leaf_types<Result>,
+         {detail::Recorded(Nodes::lower(self ? &boost::hana::at_c<K>(self->operands) : nullptr,
+                                        scope, (word += Nodes::words) - Nodes::words))...}});
   }
 };
 
@@ -221,5 +232,6 @@ struct std::tuple_size<weft::Expr<Op, std::tuple<F...>, Nodes...>>
 
 template <std::size_t K, class Op, class... F, class... Nodes>
 struct std::tuple_element<K, weft::Expr<Op, std::tuple<F...>, Nodes...>> {
-  using type = decltype(std::declval<weft::Expr<Op, std::tuple<F...>, Nodes...>>().template get<K>());
+  using type =
+      decltype(std::declval<weft::Expr<Op, std::tuple<F...>, Nodes...>>().template get<K>());
 };

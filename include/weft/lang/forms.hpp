@@ -40,7 +40,8 @@ struct Zipped : std::tuple<Arrays...> {
 template <class... Arrays>
 struct std::tuple_size<weft::Zipped<Arrays...>> : std::tuple_size<std::tuple<Arrays...>> {};
 template <std::size_t K, class... Arrays>
-struct std::tuple_element<K, weft::Zipped<Arrays...>> : std::tuple_element<K, std::tuple<Arrays...>> {};
+struct std::tuple_element<K, weft::Zipped<Arrays...>>
+    : std::tuple_element<K, std::tuple<Arrays...>> {};
 
 namespace weft {
 namespace detail {
@@ -100,7 +101,8 @@ struct FormTraits<std::tuple<F...>> {
   /// The least rank among the arrays, if there are any.
   static constexpr int rank = [] {
     int least = 0;
-    for (const int r : {0, FormTraits<F>::rank...}) least = r > 0 && (least == 0 || r < least) ? r : least;
+    for (const int r : {0, FormTraits<F>::rank...})
+      least = r > 0 && (least == 0 || r < least) ? r : least;
     return least;
   }();
   template <int Axes>
@@ -160,8 +162,10 @@ using Row = Stacked<F, -Axes>;
 
 template <class F>
 constexpr List<Type> leaf_types() {
-  if constexpr (is_segments<F>) return List<Type>();
-  else return scalar_types<ElementOf<F>>();
+  if constexpr (is_segments<F>)
+    return List<Type>();
+  else
+    return scalar_types<ElementOf<F>>();
 }
 
 template <class F>
@@ -172,15 +176,17 @@ constexpr Shown<F> from_ids(Tape& tape, const Ids& ids) {
 
 /// The scalar type in which a plain `Plain` meets a symbolic `T`.
 template <class Plain, class T>
-using BesidePlain = std::conditional_t<
-    std::is_floating_point_v<T> || (ir::type_of<Plain> == Type::U64 && ir::type_of<T> == Type::I64), T,
-    std::common_type_t<Plain, T>>;
+using BesidePlain =
+    std::conditional_t<std::is_floating_point_v<T> ||
+                           (ir::type_of<Plain> == Type::U64 && ir::type_of<T> == Type::I64),
+                       T, std::common_type_t<Plain, T>>;
 
 template <class A, class B>
 struct CommonOf {
-  static_assert(always_false<A>,
-                "weft: these operands do not have the same fields; a tuple needs a tuple of the same "
-                "size beside it");
+  static_assert(
+      always_false<A>,
+      "weft: these operands do not have the same fields; a tuple needs a tuple of the same "
+      "size beside it");
   using type = A;
 };
 template <class T, int R, class U, int S>

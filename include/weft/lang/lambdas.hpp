@@ -35,14 +35,18 @@ constexpr Ids call_on_values(const F& f, Tape& tape, const Ids& ids) {
 
 template <class F>
 constexpr F stateless() {
-  if constexpr (std::is_default_constructible_v<F>) return F{};
-  else return __builtin_bit_cast(F, char{});  // A [&] that captures nothing.
+  if constexpr (std::is_default_constructible_v<F>)
+    return F{};
+  else
+    return __builtin_bit_cast(F, char{});  // A [&] that captures nothing.
 }
 
 template <class F>
 constexpr void append_unknown(Tape& tape, Ids& ids) {
-  if constexpr (is_tuple<F>) for_each_field<F>([&](auto k) { append_unknown<Field<k, F>>(tape, ids); });
-  else for (const Type type : leaf_types<F>()) ids.push(tape.unknown(type, rank_of<F>));
+  if constexpr (is_tuple<F>)
+    for_each_field<F>([&](auto k) { append_unknown<Field<k, F>>(tape, ids); });
+  else
+    for (const Type type : leaf_types<F>()) ids.push(tape.unknown(type, rank_of<F>));
 }
 
 template <class F, class... Forms>
@@ -56,13 +60,16 @@ constexpr bool runs_at_compile_time() {
 
 /// Captures nothing, and reads no global either.
 template <class F, class... Forms>
-concept Closed = std::is_empty_v<F> && requires { typename std::bool_constant<runs_at_compile_time<F, Forms...>()>; };
+concept Closed = std::is_empty_v<F> &&
+                 requires { typename std::bool_constant<runs_at_compile_time<F, Forms...>()>; };
 
 template <class F, class... Forms>
 struct ClosedLambda : Leaf<void, holds::arrays> {
   template <class Scope>
   static constexpr auto lower(const ClosedLambda* /*self*/, const Scope& scope, int /*word*/) {
-    return ir::Calls([&tape = scope.tape](const Ids& ids) { return call_on_values<Forms...>(stateless<F>(), tape, ids); });
+    return ir::Calls([&tape = scope.tape](const Ids& ids) {
+      return call_on_values<Forms...>(stateless<F>(), tape, ids);
+    });
   }
 };
 
@@ -92,7 +99,8 @@ struct OpenLambda : Leaf<void, Body::traits | holds::arrays, Body::words> {
   template <class Outer>
   static constexpr auto lower(const OpenLambda* self, const Outer& outer, int word) {
     return ir::Calls([self, &outer, word](const Ids& ids) {
-      return Body::lower(self ? &self->body : nullptr, Scope<Key, Outer>{outer.tape, outer, ids}, word);
+      return Body::lower(self ? &self->body : nullptr, Scope<Key, Outer>{outer.tape, outer, ids},
+                         word);
     });
   }
 };
@@ -109,7 +117,8 @@ constexpr auto placeholder() {
       };
       return std::tuple<decltype(placeholder<Key, before(K, counts), Field<K, F>>())...>{};
     }(std::make_index_sequence<field_count<F>>{});
-  else return Expr<Placeholder<Key, First>, F>{};
+  else
+    return Expr<Placeholder<Key, First>, F>{};
 }
 
 template <class F, class Tuple>
@@ -120,8 +129,10 @@ inline constexpr bool takes_tuple_of<F, std::tuple<P...>> = std::is_invocable_v<
 template <class... Forms, class F>
 constexpr auto open_lambda(const F& f) {
   const auto on_placeholders = [](const F& function) {
-    using Body = NodeOf<std::remove_cvref_t<decltype(std::apply(function, placeholder<F, 0, std::tuple<Forms...>>()))>>;
-    return OpenLambda<F, Body>{{}, node(std::apply(function, placeholder<F, 0, std::tuple<Forms...>>()))};
+    using Body = NodeOf<std::remove_cvref_t<decltype(std::apply(
+        function, placeholder<F, 0, std::tuple<Forms...>>()))>>;
+    return OpenLambda<F, Body>{
+        {}, node(std::apply(function, placeholder<F, 0, std::tuple<Forms...>>()))};
   };
   using Open = decltype(on_placeholders(f));
   // A container that it reads may be one that it captured by value, which must outlive `f`.
@@ -144,10 +155,14 @@ struct Function {
   template <bool Now>
   constexpr auto to_node() const {
     using Holes = decltype(placeholder<F, 0, std::tuple<Forms...>>());
-    if constexpr (Now) return DirectLambda<F, Forms...>{{}, &function};
-    else if constexpr (Closed<F, Forms...>) return ClosedLambda<F, Forms...>{};
-    else if constexpr (takes_tuple_of<F, Holes>) return open_lambda<Forms...>(function);
-    else return DirectLambda<F, Forms...>{{}, &function};
+    if constexpr (Now)
+      return DirectLambda<F, Forms...>{{}, &function};
+    else if constexpr (Closed<F, Forms...>)
+      return ClosedLambda<F, Forms...>{};
+    else if constexpr (takes_tuple_of<F, Holes>)
+      return open_lambda<Forms...>(function);
+    else
+      return DirectLambda<F, Forms...>{{}, &function};
   }
 };
 
@@ -161,14 +176,18 @@ concept IsFunction = requires { typename std::remove_cvref_t<X>::Outcome; };
 
 template <class X>
 constexpr int traits_of() {
-  if constexpr (IsFunction<X>) return std::remove_cvref_t<X>::traits;
-  else return NodeOf<X>::template is_open<> ? holds::placeholders : NodeOf<X>::traits & holds::values;
+  if constexpr (IsFunction<X>)
+    return std::remove_cvref_t<X>::traits;
+  else
+    return NodeOf<X>::template is_open<> ? holds::placeholders : NodeOf<X>::traits & holds::values;
 }
 
 template <bool Now, class X>
 constexpr auto node_or_function(X&& x) {
-  if constexpr (IsFunction<X>) return x.template to_node<Now>();
-  else return node(std::forward<X>(x));
+  if constexpr (IsFunction<X>)
+    return x.template to_node<Now>();
+  else
+    return node(std::forward<X>(x));
 }
 
 /// An operation some of whose operands are functions, made by `taking`.

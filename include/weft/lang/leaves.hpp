@@ -58,7 +58,8 @@ struct SubscriptLeaf : Leaf<Value<std::int64_t>, holds::values | holds::arrays> 
 
   template <class Scope>
   static constexpr Ids lower(const SubscriptLeaf* self, const Scope& scope, int /*word*/) {
-    return {ir::cast(scope.tape, Type::I64, self->index.handle.on(scope.tape, self->index.type, 0))};
+    return {
+        ir::cast(scope.tape, Type::I64, self->index.handle.on(scope.tape, self->index.type, 0))};
   }
 };
 
@@ -99,7 +100,9 @@ using LayoutFor = typename LayoutOf<RowMajor, Fixed, std::make_integer_sequence<
 constexpr Ids declare_arrays(ir::Builder& b, const List<Type>& types, int bytes, bool row_major,
                              const List<std::int64_t>& fixed, int word, int flags = 0) {
   const int rank = fixed.size();
-  const auto input = [&](int k, int facts) { return b.make({ir::Op::Input, Type::I64, k, facts}, {}); };
+  const auto input = [&](int k, int facts) {
+    return b.make({ir::Op::Input, Type::I64, k, facts}, {});
+  };
   Ids shape;
   for (int k = 0; k < rank; ++k)
     shape.push(fixed[k] >= 0 ? b.index(fixed[k]) : input(word + 1 + k, ir::flag::size));
@@ -119,11 +122,14 @@ constexpr Ids declare_arrays(ir::Builder& b, const List<Type>& types, int bytes,
 template <class T, int Rank, class F>
 WEFT_INLINE void for_each_scalar_view(const View<T, Rank>& whole, const F& f) {
   using Plain = std::remove_const_t<T>;
-  if constexpr (ir::Scalar<Plain>) f(whole);
+  if constexpr (ir::Scalar<Plain>)
+    f(whole);
   else
     for_each_field<Plain>([&](auto k) {
       for_each_scalar_view(
-          memory::view_of_part(whole, [](T& element) -> auto& { return field<decltype(k)::value>(element); }), f);
+          memory::view_of_part(
+              whole, [](T& element) -> auto& { return field<decltype(k)::value>(element); }),
+          f);
     });
 }
 
@@ -136,17 +142,20 @@ WEFT_INLINE void pack_array(Word*& words, const void* address, const Lmad<Rank>&
 
 /// A borrowed array in host memory. Inside a function, a constant one becomes a table.
 template <class T, class L, int Traits = 0>
-struct ArrayLeaf : Leaf<Symbolic<T, L::rank>, holds::arrays | Traits, scalar_count<T> * run::array_words(L::rank)> {
+struct ArrayLeaf : Leaf<Symbolic<T, L::rank>, holds::arrays | Traits,
+                        scalar_count<T> * run::array_words(L::rank)> {
   View<const T, L::rank> elements;
 
   WEFT_INLINE void pack(Word* words) const {
-    for_each_scalar_view(elements, [&](const auto& part) { pack_array(words, part.data(), part.lmad()); });
+    for_each_scalar_view(elements,
+                         [&](const auto& part) { pack_array(words, part.data(), part.lmad()); });
   }
 
   template <class Scope>
   static constexpr Ids lower(const ArrayLeaf* self, const Scope& scope, int word) {
     if (self) return tables(scope.tape, self->elements);
-    return declare_arrays(scope.tape, scalar_types<T>(), sizeof(T), L::row_major, {L::extents, L::rank}, word);
+    return declare_arrays(scope.tape, scalar_types<T>(), sizeof(T), L::row_major,
+                          {L::extents, L::rank}, word);
   }
 
  private:
@@ -155,8 +164,12 @@ struct ArrayLeaf : Leaf<Symbolic<T, L::rank>, holds::arrays | Traits, scalar_cou
     List<Ids> fields(scalar_count<T>);
     for (std::int64_t i = 0; i < rows.extent(0); ++i) {
       Ids row;
-      if constexpr (Rank > 1) row = tables(tape, rows[i]);
-      else for_each_scalar(rows[i], [&]<class S>(S x) { row.push(tape.constant(ir::type_of<S>, ir::to_word(x))); });
+      if constexpr (Rank > 1)
+        row = tables(tape, rows[i]);
+      else
+        for_each_scalar(rows[i], [&]<class S>(S x) {
+          row.push(tape.constant(ir::type_of<S>, ir::to_word(x)));
+        });
       for (int k = 0; k < row.size(); ++k) fields[k].push(row[k]);
     }
     Ids arrays;

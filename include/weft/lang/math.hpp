@@ -3,8 +3,8 @@
 #include <limits>
 #include <weft/lang/scalars.hpp>
 
-// The functions of <cmath> and <bit>. Argument-dependent lookup finds them too, so generic code that
-// says `using std::exp; exp(x)` works on symbolic values.
+// The functions of <cmath> and <bit>. Argument-dependent lookup finds them too, so generic code
+// that says `using std::exp; exp(x)` works on symbolic values.
 namespace weft {
 namespace detail {
 
@@ -14,15 +14,16 @@ using FloatFor = std::conditional_t<std::is_floating_point_v<typename Meeting<X.
 
 }  // namespace detail
 
-#define WEFT_FUNCTION_1(Name, name)                                                       \
-  template <Operand X>                                                                    \
-  constexpr auto name(X&& x) {                                                            \
-    return detail::elementwise<ir::Op::Name, detail::FloatFor<X>>({}, WEFT_FORWARD(x));   \
+#define WEFT_FUNCTION_1(Name, name)                                                     \
+  template <Operand X>                                                                  \
+  constexpr auto name(X&& x) {                                                          \
+    return detail::elementwise<ir::Op::Name, detail::FloatFor<X>>({}, WEFT_FORWARD(x)); \
   }
-#define WEFT_FUNCTION_2(Name, name)                                                       \
-  template <Operand X, Operand Y>                                                         \
-  constexpr auto name(X&& x, Y&& y, Site site = Site::here()) {                           \
-    return detail::elementwise<ir::Op::Name, detail::FloatFor<X, Y>>(site, WEFT_FORWARD(x), WEFT_FORWARD(y)); \
+#define WEFT_FUNCTION_2(Name, name)                                                         \
+  template <Operand X, Operand Y>                                                           \
+  constexpr auto name(X&& x, Y&& y, Site site = Site::here()) {                             \
+    return detail::elementwise<ir::Op::Name, detail::FloatFor<X, Y>>(site, WEFT_FORWARD(x), \
+                                                                     WEFT_FORWARD(y));      \
   }
 #define WEFT_FUNCTION(Name, name, operands, cost) WEFT_FUNCTION_##operands(Name, name)
 WEFT_EXACT_FUNCTIONS(WEFT_FUNCTION)
@@ -42,7 +43,8 @@ constexpr auto abs(X&& x) {
 /// x * y + z, rounded once.
 template <Operand X, Operand Y, Operand Z>
 constexpr auto fma(X&& x, Y&& y, Z&& z, Site site = Site::here()) {
-  return detail::elementwise<ir::Op::Fma, detail::FloatFor<X, Y, Z>>(site, WEFT_FORWARD(x), WEFT_FORWARD(y), WEFT_FORWARD(z));
+  return detail::elementwise<ir::Op::Fma, detail::FloatFor<X, Y, Z>>(
+      site, WEFT_FORWARD(x), WEFT_FORWARD(y), WEFT_FORWARD(z));
 }
 
 template <Operand X>
@@ -86,11 +88,12 @@ constexpr auto lerp(const X& x, const Y& y, const T& t) {
 }
 
 // The counts of <bit> take any integer, and give int.
-#define WEFT_BIT_COUNT(name, Name)                                                                  \
-  template <Operand X>                                                                              \
-    requires std::integral<element_t<X>>                                                            \
-  constexpr auto name(X&& x) {                                                                      \
-    return weft::cast<int>(detail::elementwise<ir::Op::Name, std::make_unsigned_t<element_t<X>>>({}, WEFT_FORWARD(x))); \
+#define WEFT_BIT_COUNT(name, Name)                                                                \
+  template <Operand X>                                                                            \
+    requires std::integral<element_t<X>>                                                          \
+  constexpr auto name(X&& x) {                                                                    \
+    return weft::cast<int>(detail::elementwise<ir::Op::Name, std::make_unsigned_t<element_t<X>>>( \
+        {}, WEFT_FORWARD(x)));                                                                    \
   }
 WEFT_BIT_COUNT(popcount, Popcount)
 WEFT_BIT_COUNT(countl_zero, Clz)

@@ -105,8 +105,9 @@ template <class... T>
 struct Adapter<std::tuple<T...>> {
   template <Passing passing, class X>
   static constexpr auto node(X&& x) {
-    return std::apply([]<class... F>(F&&... f) { return tuple_of(detail::node<passing>(std::forward<F>(f))...); },
-                      std::forward<X>(x));
+    return std::apply(
+        []<class... F>(F&&... f) { return tuple_of(detail::node<passing>(std::forward<F>(f))...); },
+        std::forward<X>(x));
   }
 };
 template <class... T>
@@ -118,7 +119,8 @@ template <class Offsets, class Rows>
 struct Adapter<Segments<Offsets, Rows>> {
   template <Passing>
   static constexpr auto node(const Segments<Offsets, Rows>& x) {
-    return tree<Concatenate, Segments<Offsets, Rows>>(detail::node(x.offsets), detail::node(x.rows));
+    return tree<Concatenate, Segments<Offsets, Rows>>(detail::node(x.offsets),
+                                                      detail::node(x.rows));
   }
 };
 
@@ -126,7 +128,8 @@ template <class T, int Rank>
   requires Element<std::remove_const_t<T>>
 struct Adapter<View<T, Rank>> {
   template <Passing>
-  static constexpr ArrayLeaf<std::remove_const_t<T>, LayoutFor<false, Rank>> node(const View<T, Rank>& x) {
+  static constexpr ArrayLeaf<std::remove_const_t<T>, LayoutFor<false, Rank>> node(
+      const View<T, Rank>& x) {
     return {{}, x};
   }
 };
@@ -134,7 +137,8 @@ struct Adapter<View<T, Rank>> {
 /// The extents that a container's type fixes.
 template <class Container>
 struct FixedExtents {
-  using Inner = memory::Nesting<std::remove_cvref_t<decltype(*std::data(std::declval<Container&>()))>>;
+  using Inner =
+      memory::Nesting<std::remove_cvref_t<decltype(*std::data(std::declval<Container&>()))>>;
   static constexpr std::int64_t extent(int axis) {
     return axis == 0 ? memory::Nesting<Container>::extent(0) : Inner::extent(axis - 1);
   }
@@ -149,14 +153,16 @@ template <class T, int Rank>
 inline constexpr bool is_array<Array<T, Rank>> = true;
 
 template <class X>
-concept HostContainer = is_array<X> || (memory::Contiguous<X> &&
-                                        Element<std::remove_const_t<typename FixedExtents<X>::Inner::Element>>);
+concept HostContainer =
+    is_array<X> || (memory::Contiguous<X> &&
+                    Element<std::remove_const_t<typename FixedExtents<X>::Inner::Element>>);
 
 template <HostContainer Container>
 struct Adapter<Container> {
   using Whole = ViewOf<Container>;
   template <int Traits>
-  using Borrowed = ArrayLeaf<typename Whole::value_type, LayoutFor<true, Whole::rank, FixedExtents<Container>>, Traits>;
+  using Borrowed = ArrayLeaf<typename Whole::value_type,
+                             LayoutFor<true, Whole::rank, FixedExtents<Container>>, Traits>;
 
   template <Passing passing, class X>
   static constexpr auto node(X&& x) {
@@ -177,7 +183,9 @@ template <class X, std::size_t N>
 struct Adapter<std::array<X, N>> {
   template <Passing>
   static constexpr auto node(const std::array<X, N>& items) {
-    return std::apply([](const auto&... item) { return tree<Stack, Stacked<FormOf<X>>>(detail::node(item)...); }, items);
+    return std::apply(
+        [](const auto&... item) { return tree<Stack, Stacked<FormOf<X>>>(detail::node(item)...); },
+        items);
   }
 };
 
@@ -210,7 +218,8 @@ constexpr auto operate(Site site, Nodes... nodes) {
   using Tree = Expr<Op, Result, Nodes...>;
   if constexpr ((Tree::traits & holds::values) && !Tree::template is_open<>)
     return record(site, tree<Op, Result>(std::move(nodes)...));
-  else return tree<Op, Result>(std::move(nodes)...);
+  else
+    return tree<Op, Result>(std::move(nodes)...);
 }
 
 /// The same on the user's operands.
@@ -225,7 +234,8 @@ struct Convert {
 
 template <class X, class V>
 constexpr V converted(const X& x, As<V> /*type*/) {
-  static_assert(same_ranks<FormOf<const X&>, V>, "weft: a Value cannot take a value of another rank");
+  static_assert(same_ranks<FormOf<const X&>, V>,
+                "weft: a Value cannot take a value of another rank");
   static_assert(!stores_floats_in_integers<V, FormOf<const X&>>(),
                 "weft: storing a float in an integer needs weft::cast<T>(x)");
   return record({}, tree<Convert, V>(node(x)));
@@ -233,7 +243,9 @@ constexpr V converted(const X& x, As<V> /*type*/) {
 
 template <int First>
 struct PickLeaves {
-  static constexpr Ids record(const Operands& in) { return in[0].slice(First, in.result_types().size()); }
+  static constexpr Ids record(const Operands& in) {
+    return in[0].slice(First, in.result_types().size());
+  }
 };
 
 template <std::size_t K, class X>
@@ -247,7 +259,8 @@ constexpr auto pick(Pick<K> /*field*/, const X& whole) {
 
 }  // namespace detail
 
-/// Anything that an operation takes: a number, an array, a symbolic value, an expression or a tuple.
+/// Anything that an operation takes: a number, an array, a symbolic value, an expression or a
+/// tuple.
 template <class X>
 concept Operand = detail::Adapted<X>;
 
@@ -269,25 +282,27 @@ inline constexpr int rank_v = detail::rank_of<detail::FormOf<const std::remove_c
 // Defines `name` for each number of operands, as `implementation(site, operands...)`. A default
 // argument cannot follow a pack, so only calls with at most five operands know their line.
 #define WEFT_FORWARD(x) static_cast<decltype(x)&&>(x)
-#define WEFT_WITH_SITE(name, implementation)                                                        \
-  constexpr auto name(auto&& a, Site site = Site::here()) {                                         \
-    return implementation(site, WEFT_FORWARD(a));                                                   \
-  }                                                                                                 \
-  constexpr auto name(auto&& a, auto&& b, Site site = Site::here()) {                               \
-    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b));                                  \
-  }                                                                                                 \
-  constexpr auto name(auto&& a, auto&& b, auto&& c, Site site = Site::here()) {                     \
-    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c));                 \
-  }                                                                                                 \
-  constexpr auto name(auto&& a, auto&& b, auto&& c, auto&& d, Site site = Site::here()) {           \
-    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c), WEFT_FORWARD(d)); \
-  }                                                                                                 \
-  constexpr auto name(auto&& a, auto&& b, auto&& c, auto&& d, auto&& e, Site site = Site::here()) { \
-    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c), WEFT_FORWARD(d), \
-                          WEFT_FORWARD(e));                                                         \
-  }                                                                                                 \
-  constexpr auto name(auto&&... many)                                                               \
-    requires(sizeof...(many) > 5)                                                                   \
-  {                                                                                                 \
-    return implementation(Site{}, WEFT_FORWARD(many)...);                                           \
+#define WEFT_WITH_SITE(name, implementation)                                              \
+  constexpr auto name(auto&& a, Site site = Site::here()) {                               \
+    return implementation(site, WEFT_FORWARD(a));                                         \
+  }                                                                                       \
+  constexpr auto name(auto&& a, auto&& b, Site site = Site::here()) {                     \
+    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b));                        \
+  }                                                                                       \
+  constexpr auto name(auto&& a, auto&& b, auto&& c, Site site = Site::here()) {           \
+    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c));       \
+  }                                                                                       \
+  constexpr auto name(auto&& a, auto&& b, auto&& c, auto&& d, Site site = Site::here()) { \
+    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c),        \
+                          WEFT_FORWARD(d));                                               \
+  }                                                                                       \
+  constexpr auto name(auto&& a, auto&& b, auto&& c, auto&& d, auto&& e,                   \
+                      Site site = Site::here()) {                                         \
+    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c),        \
+                          WEFT_FORWARD(d), WEFT_FORWARD(e));                              \
+  }                                                                                       \
+  constexpr auto name(auto&&... many)                                                     \
+    requires(sizeof...(many) > 5)                                                         \
+  {                                                                                       \
+    return implementation(Site{}, WEFT_FORWARD(many)...);                                 \
   }

@@ -13,8 +13,10 @@ class Mapping {
   constexpr Mapping(const Operands& in, unsigned jagged) : in_(in), jagged_(jagged) {
     Ids arrays;
     for (int k = 1; k < in.size(); ++k)
-      if (is_jagged(k)) arrays.push(ir::blank(in.b, Type::Bool, {ir::segment_count(in.b, in.one(k))}));
-      else arrays.append(in[k]);
+      if (is_jagged(k))
+        arrays.push(ir::blank(in.b, Type::Bool, {ir::segment_count(in.b, in.one(k))}));
+      else
+        arrays.append(in[k]);
     length = ir::common_length(in.b, arrays);
   }
 
@@ -22,8 +24,10 @@ class Mapping {
   constexpr Ids operator()(const Ids& i) const {
     Ids rows;
     for (int k = 1; k < in_.size(); ++k)
-      if (is_jagged(k)) rows.append(ir::segment(in_.b, in_.one(k), in_[k].drop(1), i[0]));
-      else rows.append(ir::elements(in_.b, in_[k], i[0]));
+      if (is_jagged(k))
+        rows.append(ir::segment(in_.b, in_.one(k), in_[k].drop(1), i[0]));
+      else
+        rows.append(ir::elements(in_.b, in_[k], i[0]));
     return in_.function(0)(rows);
   }
 
@@ -40,8 +44,10 @@ template <unsigned Jagged, bool Join>
 struct Map {
   static constexpr Ids record(const Operands& in) {
     const Mapping mapping(in, Jagged);
-    if constexpr (Join) return ir::join_rows(in.b, mapping.length, ir::Calls(mapping));
-    else return ir::tabulate_rows(in.b, mapping.length, ir::Calls(mapping));
+    if constexpr (Join)
+      return ir::join_rows(in.b, mapping.length, ir::Calls(mapping));
+    else
+      return ir::tabulate_rows(in.b, mapping.length, ir::Calls(mapping));
   }
 };
 
@@ -80,8 +86,10 @@ constexpr auto widened() {
   static_assert(same_ranks<State, Next>,
                 "weft: this function changes the rank or the fields of its accumulator or state");
   using Wider = Strong<Common<State, Next>>;
-  if constexpr (std::is_same_v<Wider, State>) return As<State>{};
-  else return widened<Wider, Step>();
+  if constexpr (std::is_same_v<Wider, State>)
+    return As<State>{};
+  else
+    return widened<Wider, Step>();
 }
 template <class F>
 F unwrap(As<F>);
@@ -100,11 +108,14 @@ constexpr Ids checked_start(const Operands& in, int operand) {
   for (int k = 0; k < starts.size(); ++k) {
     const ir::Term given(b, in[operand][k]);
     const ir::Term held(b, starts[k]);
-    if (b.rank(given) > 0 || ir::rules::holds_every(held.type(), given.type()) || given.id == held.id) continue;
-    const ir::Term fits = ir::is_float(given.type())
-                              ? (held.apply(ir::Op::Abs) < std::numeric_limits<float>::infinity()) |
-                                    !(given.apply(ir::Op::Abs) < std::numeric_limits<double>::infinity())
-                              : equal(held.to(given.type()), given) & equal(held < 0, given < 0);
+    if (b.rank(given) > 0 || ir::rules::holds_every(held.type(), given.type()) ||
+        given.id == held.id)
+      continue;
+    const ir::Term fits =
+        ir::is_float(given.type())
+            ? (held.apply(ir::Op::Abs) < std::numeric_limits<float>::infinity()) |
+                  !(given.apply(ir::Op::Abs) < std::numeric_limits<double>::infinity())
+            : equal(held.to(given.type()), given) & equal(held < 0, given < 0);
     if (b.is_const(fits, 0)) b.reject(ir::Mistake::InitDoesNotFit);
     starts[k] = ir::check(b, fits, held, ir::Fault::Init, {given});
   }
@@ -114,22 +125,27 @@ constexpr Ids checked_start(const Operands& in, int operand) {
 template <ir::Op delivery, int Flags>
 struct Combine {
   static constexpr Ids record(const Operands& in) {
-    return ir::combine_rows(in.b, in.conforming(0), Flags, checked_start(in, 1), in.conform(in[2]), delivery);
+    return ir::combine_rows(in.b, in.conforming(0), Flags, checked_start(in, 1), in.conform(in[2]),
+                            delivery);
   }
 };
 
 template <ir::Op delivery, class F, class Init, class X>
 constexpr auto combine(Site site, const F& op, Init&& init, X&& xs) {
-  static_assert(rank_of<FormOf<X>> > 0 && !is_segments<FormOf<X>>, "weft: reduce and scan need an array");
+  static_assert(rank_of<FormOf<X>> > 0 && !is_segments<FormOf<X>>,
+                "weft: reduce and scan need an array");
   using A = typename Accumulating<F, Common<FormOf<Init>, Row<FormOf<X>>>>::type;
-  return call_with<Combine<delivery, operator_flags<F>>, Stacked<A, delivery == ir::Op::Total ? 0 : 1>>(
+  return call_with<Combine<delivery, operator_flags<F>>,
+                   Stacked<A, delivery == ir::Op::Total ? 0 : 1>>(
       site, taking<A, A>(op), WEFT_FORWARD(init), WEFT_FORWARD(xs));
 }
 
 /// What values of form `V` bring to a destination of form `D`. A plain integer fits any integer.
 template <class D, class V>
 struct WrittenOf {
-  using type = Retyped<D, ElementOf<Common<Value<ElementOf<D>>, Retyped<std::conditional_t<is_number<V>, V, Value<int>>, ElementOf<V>>>>>;
+  using type = Retyped<
+      D, ElementOf<Common<Value<ElementOf<D>>,
+                          Retyped<std::conditional_t<is_number<V>, V, Value<int>>, ElementOf<V>>>>>;
 };
 template <class D, std::integral P>
   requires ir::Scalar<ElementOf<D>> && (!std::is_same_v<ElementOf<D>, bool>)
@@ -149,7 +165,8 @@ template <class Cell, class V, int Extra>
 inline constexpr bool fills = rank_of<V> == 0 || rank_of<V> == rank_of<Cell> + Extra;
 template <class... Cell, class... V, int Extra>
   requires(sizeof...(Cell) == sizeof...(V))
-inline constexpr bool fills<std::tuple<Cell...>, std::tuple<V...>, Extra> = (fills<Cell, V, Extra> && ...);
+inline constexpr bool fills<std::tuple<Cell...>, std::tuple<V...>, Extra> =
+    (fills<Cell, V, Extra> && ...);
 
 template <class D, class I, class V>
 struct Scattering {
@@ -176,13 +193,15 @@ struct Scatter {
 template <int Flags, class D, class I, class V>
 constexpr auto scatter(Site site, D&& dest, I&& indices, V&& values) {
   using Rule = Scattering<FormOf<D>, FormOf<I>, FormOf<V>>;
-  return call<Scatter<Flags>, Stacked<typename Rule::Cell, Rule::axes>>(site, WEFT_FORWARD(dest), WEFT_FORWARD(indices), WEFT_FORWARD(values));
+  return call<Scatter<Flags>, Stacked<typename Rule::Cell, Rule::axes>>(
+      site, WEFT_FORWARD(dest), WEFT_FORWARD(indices), WEFT_FORWARD(values));
 }
 
 template <int Flags>
 struct ReduceByIndex {
   static constexpr Ids record(const Operands& in) {
-    return ir::reduce_by_index(in.b, in.conforming(1), Flags, in.conform(in[0]), in[2], in.conform(in[3]));
+    return ir::reduce_by_index(in.b, in.conforming(1), Flags, in.conform(in[0]), in[2],
+                               in.conform(in[3]));
   }
 };
 
@@ -191,12 +210,13 @@ struct Filter {
   static constexpr Ids record(const Operands& in) {
     ir::Builder& b = in.b;
     const Mapping test(in, 0);
-    const Id flags = ir::convert_all(b, Type::Bool, ir::tabulate_rows(b, test.length, ir::Calls(test))[0]);
+    const Id flags =
+        ir::convert_all(b, Type::Bool, ir::tabulate_rows(b, test.length, ir::Calls(test))[0]);
     Ids results = ir::filter(b, in[1], flags);
     if constexpr (KeepRest)
       results.append(ir::filter(b, in[1], ir::tabulate(b, b.shape(flags), [&](const Ids& i) {
-        return ir::unary(b, ir::Op::Not, ir::element(b, flags, i));
-      })));
+                                  return ir::unary(b, ir::Op::Not, ir::element(b, flags, i));
+                                })));
     return results;
   }
 };
@@ -251,12 +271,14 @@ constexpr auto scatter(D&& dest, I&& indices, V&& values, Site site = Site::here
 /// The same, with the promise that no two indices in range are equal.
 template <Operand D, Operand I, Operand V>
 constexpr auto scatter_unique(D&& dest, I&& indices, V&& values, Site site = Site::here()) {
-  return detail::scatter<ir::flag::unique>(site, WEFT_FORWARD(dest), WEFT_FORWARD(indices), WEFT_FORWARD(values));
+  return detail::scatter<ir::flag::unique>(site, WEFT_FORWARD(dest), WEFT_FORWARD(indices),
+                                           WEFT_FORWARD(values));
 }
 
 /// `dest` with each cell combined with the values aimed at it. Indices out of range are dropped.
 template <Operand D, class F, Operand I, Operand V>
-constexpr auto reduce_by_index(D&& dest, const F& op, I&& indices, V&& values, Site site = Site::here()) {
+constexpr auto reduce_by_index(D&& dest, const F& op, I&& indices, V&& values,
+                               Site site = Site::here()) {
   using namespace detail;
   using Rule = Scattering<FormOf<D>, FormOf<I>, FormOf<V>>;
   using A = typename Accumulating<F, typename Rule::Cell>::type;
@@ -280,8 +302,10 @@ constexpr auto partition(const P& keep, X&& xs, Site site = Site::here()) {
 template <ArrayOperand O, ArrayOperand X>
 constexpr auto segments(O&& offsets, X&& xs) {
   using namespace detail;
-  static_assert(rank_v<O> == 1 && std::integral<element_t<O>>, "weft: the offsets must be an array of integers");
-  return call<Concatenate, Segments<FormOf<O>, FormOf<X>>>({}, WEFT_FORWARD(offsets), WEFT_FORWARD(xs));
+  static_assert(rank_v<O> == 1 && std::integral<element_t<O>>,
+                "weft: the offsets must be an array of integers");
+  return call<Concatenate, Segments<FormOf<O>, FormOf<X>>>({}, WEFT_FORWARD(offsets),
+                                                           WEFT_FORWARD(xs));
 }
 
 }  // namespace weft

@@ -51,8 +51,9 @@ constexpr Id scalar_operation(ir::Builder& b, ir::Op op, Type type, const Ids& i
 }
 
 constexpr Ids pointwise(const Operands& in, ir::Op op, Type type) {
-  return ir::pointwise(in.b, in.rest(0),
-                       ir::Calls([&](const Ids& x) { return Ids{scalar_operation(in.b, op, type, x)}; }));
+  return ir::pointwise(in.b, in.rest(0), ir::Calls([&](const Ids& x) {
+                         return Ids{scalar_operation(in.b, op, type, x)};
+                       }));
 }
 
 template <ir::Op op, class T>
@@ -62,8 +63,10 @@ struct Pointwise {
   static constexpr Ids record(const Operands& in) { return pointwise(in, op, ir::type_of<T>); }
   template <class... X>
   static constexpr auto compute(X... x) {
-    if constexpr (op == ir::Op::Cast) return ir::convert<T>(x...);
-    else return ir::operation<op, T>(ir::convert<T>(x)...);
+    if constexpr (op == ir::Op::Cast)
+      return ir::convert<T>(x...);
+    else
+      return ir::operation<op, T>(ir::convert<T>(x)...);
   }
 };
 
@@ -71,14 +74,16 @@ template <class... X>
 struct Meeting {
   using Form = typename CommonOfAll<FormOf<X>...>::type;
   using Scalar = ElementOf<Form>;
-  static_assert(ir::Scalar<Scalar>,
-                "weft: arithmetic needs scalars or arrays of scalars; take a tuple or struct apart first");
+  static_assert(
+      ir::Scalar<Scalar>,
+      "weft: arithmetic needs scalars or arrays of scalars; take a tuple or struct apart first");
 };
 
 /// `op` on operands converted to `T`, giving `Result`s.
 template <ir::Op op, class T, class Result = T, class... X>
 constexpr auto elementwise(Site site, X&&... x) {
-  return call<Pointwise<op, T>, Retyped<typename Meeting<X...>::Form, Result>>(site, std::forward<X>(x)...);
+  return call<Pointwise<op, T>, Retyped<typename Meeting<X...>::Form, Result>>(
+      site, std::forward<X>(x)...);
 }
 
 struct Select {
@@ -86,10 +91,11 @@ struct Select {
     const List<Type> types = in.result_types();
     Ids chosen;
     for (int k = 0; k < types.size(); ++k)
-      chosen.append(ir::pointwise(in.b, {in.one(0), in[1][k], in[2][k]}, ir::Calls([&](const Ids& x) {
-        return Ids{ir::select(in.b, ir::cast(in.b, Type::Bool, x[0]), ir::cast(in.b, types[k], x[1]),
-                              ir::cast(in.b, types[k], x[2]))};
-      })));
+      chosen.append(ir::pointwise(
+          in.b, {in.one(0), in[1][k], in[2][k]}, ir::Calls([&](const Ids& x) {
+            return Ids{ir::select(in.b, ir::cast(in.b, Type::Bool, x[0]),
+                                  ir::cast(in.b, types[k], x[1]), ir::cast(in.b, types[k], x[2]))};
+          })));
     return chosen;
   }
 };
@@ -98,7 +104,8 @@ template <class Condition, class F>
 struct Selected {
   static_assert(rank_of<Condition> == 0 || rank_of<F> == 0 || rank_of<Condition> == rank_of<F>,
                 "weft: the condition and the sides of select have different ranks");
-  using type = std::conditional_t<rank_of<Condition> == 0, F, Value<ElementOf<F>, rank_of<Condition>>>;
+  using type =
+      std::conditional_t<rank_of<Condition> == 0, F, Value<ElementOf<F>, rank_of<Condition>>>;
 };
 template <class Condition, class... F>
 struct Selected<Condition, std::tuple<F...>> {
@@ -119,7 +126,8 @@ constexpr auto select(C&& condition, A&& a, B&& b, Site site = Site::here()) {
     return condition ? Both(a) : Both(b);
   } else {
     using Result = typename Selected<FormOf<C>, Common<FormOf<A>, FormOf<B>>>::type;
-    return call<Select, Strong<Result>>(site, WEFT_FORWARD(condition), WEFT_FORWARD(a), WEFT_FORWARD(b));
+    return call<Select, Strong<Result>>(site, WEFT_FORWARD(condition), WEFT_FORWARD(a),
+                                        WEFT_FORWARD(b));
   }
 }
 
@@ -127,23 +135,28 @@ constexpr auto select(C&& condition, A&& a, B&& b, Site site = Site::here()) {
 template <ir::Scalar T, Operand X>
 constexpr auto cast(X&& x) {
   using namespace detail;
-  if constexpr (PlainOperand<X>) return ir::convert<T>(x);
-  else return call<Pointwise<ir::Op::Cast, T>, Value<T, rank_of<typename Meeting<X>::Form>>>({}, WEFT_FORWARD(x));
+  if constexpr (PlainOperand<X>)
+    return ir::convert<T>(x);
+  else
+    return call<Pointwise<ir::Op::Cast, T>, Value<T, rank_of<typename Meeting<X>::Form>>>(
+        {}, WEFT_FORWARD(x));
 }
 
 namespace detail {
 
 struct BitCast {
   static constexpr Ids record(const Operands& in) {
-    return ir::pointwise(in.b, in[0], ir::Calls([&](const Ids& x) {
-      return Ids{ir::scalar(in.b, ir::Op::Bitcast, in.result_types()[0], x[0])};
-    }));
+    return ir::pointwise(
+        in.b, in[0], ir::Calls([&](const Ids& x) {
+          return Ids{ir::scalar(in.b, ir::Op::Bitcast, in.result_types()[0], x[0])};
+        }));
   }
 };
 
 constexpr ir::Op op_of(Symbol symbol) {
   using enum ir::Op;
-  constexpr ir::Op ops[] = {Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le, Lt, Le};
+  constexpr ir::Op ops[] = {Add, Sub, Mul, Div, Rem, And, Or, Xor,
+                            Shl, Shr, Eq,  Ne,  Lt,  Le,  Lt, Le};
   return ops[static_cast<int>(symbol)];
 }
 
@@ -159,11 +172,13 @@ constexpr auto apply(Operator<symbol> /*which*/, Site site, A&& a, B&& b) {
     static_assert(std::is_integral_v<T> || symbol < Symbol::Rem || symbol > Symbol::Shr,
                   "weft: %, &, |, ^, << and >> need integers; use weft::fmod or weft::bit_cast");
     if constexpr (symbol == Symbol::Shl || symbol == Symbol::Shr)
-      return elementwise<op, Promoted<ElementOf<FormOf<A>>>>(site, WEFT_FORWARD(a), WEFT_FORWARD(b));
+      return elementwise<op, Promoted<ElementOf<FormOf<A>>>>(site, WEFT_FORWARD(a),
+                                                             WEFT_FORWARD(b));
     else if constexpr (symbol == Symbol::Gt || symbol == Symbol::Ge)
       return elementwise<op, T, bool>(site, WEFT_FORWARD(b), WEFT_FORWARD(a));
     else
-      return elementwise<op, T, std::conditional_t<is_comparison(op), bool, T>>(site, WEFT_FORWARD(a), WEFT_FORWARD(b));
+      return elementwise<op, T, std::conditional_t<is_comparison(op), bool, T>>(
+          site, WEFT_FORWARD(a), WEFT_FORWARD(b));
   }
 }
 
@@ -179,20 +194,24 @@ constexpr auto bit_cast(X&& x) {
   using namespace detail;
   static_assert(sizeof(T) == sizeof(typename Meeting<X>::Scalar) && !std::is_same_v<T, bool>,
                 "weft: bit_cast needs a type of the same size, other than bool");
-  if constexpr (PlainOperand<X>) return __builtin_bit_cast(T, x);
-  else return call<BitCast, Value<T, rank_v<X>>>({}, WEFT_FORWARD(x));
+  if constexpr (PlainOperand<X>)
+    return __builtin_bit_cast(T, x);
+  else
+    return call<BitCast, Value<T, rank_v<X>>>({}, WEFT_FORWARD(x));
 }
 
-#define WEFT_OPERATOR(symbol, Name)                                                                  \
-  template <class A, class B>                                                                        \
-    requires detail::LiveOperands<A, B>                                                              \
-  constexpr auto operator symbol(A&& a, B&& b) {                                                     \
-    return apply(detail::Operator<detail::Symbol::Name>{}, Site{}, WEFT_FORWARD(a), WEFT_FORWARD(b)); \
+#define WEFT_OPERATOR(symbol, Name)                                                 \
+  template <class A, class B>                                                       \
+    requires detail::LiveOperands<A, B>                                             \
+  constexpr auto operator symbol(A&& a, B&& b) {                                    \
+    return apply(detail::Operator<detail::Symbol::Name>{}, Site{}, WEFT_FORWARD(a), \
+                 WEFT_FORWARD(b));                                                  \
   }
 WEFT_BINARY_OPERATORS(WEFT_OPERATOR)
 #undef WEFT_OPERATOR
 
-// C++ also tries these two with their operands exchanged, so they cannot convert one to learn its line.
+// C++ also tries these two with their operands exchanged, so they cannot convert one to learn its
+// line.
 template <Operand A, Operand B>
   requires detail::Lazy<A> || detail::Lazy<B>
 constexpr auto operator==(A&& a, B&& b) {
@@ -236,16 +255,20 @@ struct NamedOperator {
       }(std::make_index_sequence<field_count<Form>>{});
     } else {
       using T = std::conditional_t<op >= ir::Op::Min, ElementOf<Form>, Promoted<ElementOf<Form>>>;
-      if constexpr (PlainOperand<A> && PlainOperand<B>) return Pointwise<op, T>::compute(a, b);
-      else return elementwise<op, T>(site, WEFT_FORWARD(a), WEFT_FORWARD(b));
+      if constexpr (PlainOperand<A> && PlainOperand<B>)
+        return Pointwise<op, T>::compute(a, b);
+      else
+        return elementwise<op, T>(site, WEFT_FORWARD(a), WEFT_FORWARD(b));
     }
   }
 
  private:
   template <std::size_t K, class X>
   static constexpr decltype(auto) part(const X& whole) {
-    if constexpr (is_tuple<X>) return std::get<K>(whole);
-    else return pick(Pick<K>{}, whole);
+    if constexpr (is_tuple<X>)
+      return std::get<K>(whole);
+    else
+      return pick(Pick<K>{}, whole);
   }
 };
 

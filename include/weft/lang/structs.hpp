@@ -2,8 +2,9 @@
 
 #include <weft/lang/operands.hpp>
 
-// Fields of adapted structs. A member pointer is a run-time value to C++, so it becomes the position
-// of the field's first scalar; inside a function that is a constant, and the choice folds away.
+// Fields of adapted structs. A member pointer is a run-time value to C++, so it becomes the
+// position of the field's first scalar; inside a function that is a constant, and the choice folds
+// away.
 namespace weft {
 namespace detail {
 
@@ -40,9 +41,10 @@ constexpr List<int> positions_of_type() {
 constexpr Id if_at(const Operands& in, int position, Id yes, Id no) {
   const ir::Term here = equal(in.index(1), position);
   if (in.b.op(here) == ir::Op::Const) return in.b[here].imm ? yes : no;
-  return ir::pointwise(in.b, {yes, no}, ir::Calls([&](const Ids& x) {
-    return Ids{ir::either(in.b, here, [&] { return x[0]; }, [&] { return x[1]; })};
-  }))[0];
+  return ir::pointwise(
+      in.b, {yes, no}, ir::Calls([&](const Ids& x) {
+        return Ids{ir::either(in.b, here, [&] { return x[0]; }, [&] { return x[1]; })};
+      }))[0];
 }
 
 template <class P, class M>
@@ -51,7 +53,8 @@ struct GetField {
     Ids leaves(scalar_count<M>);
     for (const int position : positions_of_type<P, M>())
       for (int k = 0; k < leaves.size(); ++k)
-        leaves[k] = leaves[k] ? if_at(in, position, in[0][position + k], leaves[k]) : in[0][position + k];
+        leaves[k] =
+            leaves[k] ? if_at(in, position, in[0][position + k], leaves[k]) : in[0][position + k];
     return leaves;
   }
 };
@@ -77,7 +80,9 @@ struct SetField {
 };
 
 struct MakeStruct {
-  static constexpr Ids record(const Operands& in) { return as_one_shape(in.b, in.conform(in.rest(0))); }
+  static constexpr Ids record(const Operands& in) {
+    return as_one_shape(in.b, in.conform(in.rest(0)));
+  }
 };
 
 template <class X, class P, class M>
@@ -96,10 +101,12 @@ constexpr auto with(X&& whole, M P::* member, V&& value, Site site = Site::here(
   static_assert(!stores_floats_in_integers<Symbolic<M, 0>, FormOf<V>>(),
                 "weft: storing a float in an integer needs weft::cast<T>(x)");
   static_assert(rank_v<V> == 0 || rank_v<V> == rank_v<X>, "weft: the new field has the wrong rank");
-  return call<SetField<P, M>, FormOf<X>>(site, WEFT_FORWARD(whole), position_of(member), WEFT_FORWARD(value));
+  return call<SetField<P, M>, FormOf<X>>(site, WEFT_FORWARD(whole), position_of(member),
+                                         WEFT_FORWARD(value));
 }
 
-/// A struct from its fields, in the order in which they were adapted; or an array of them from arrays.
+/// A struct from its fields, in the order in which they were adapted; or an array of them from
+/// arrays.
 template <detail::Record P, Operand... F>
 constexpr auto make(F&&... fields) {
   using namespace detail;

@@ -26,7 +26,8 @@ struct Handles {
   Handles<N - 1> rest;
 
   constexpr Handles() = default;
-  constexpr explicit Handles(const Handle& head, const auto&... tail) : first(head), rest(tail...) {}
+  constexpr explicit Handles(const Handle& head, const auto&... tail)
+      : first(head), rest(tail...) {}
   constexpr const Handle& operator[](int k) const { return k == 0 ? first : rest[k - 1]; }
 };
 template <>
@@ -59,7 +60,8 @@ struct Subscript {
   constexpr Subscript(I i, Site where = Site::here())  // NOLINT(google-explicit-constructor)
       : handle(ir::to_word(i)), type(ir::type_of<I>), site(where) {}
   template <std::integral I>
-  constexpr Subscript(const Value<I>& i, Site where = Site::here())  // NOLINT(google-explicit-constructor)
+  constexpr Subscript(const Value<I>& i,
+                      Site where = Site::here())  // NOLINT(google-explicit-constructor)
       : handle(i.handles[0]), type(ir::type_of<I>), site(where) {}
 };
 
@@ -68,12 +70,32 @@ concept Subscripts = sizeof...(I) <= 4 && (std::convertible_to<I, Subscript> && 
 
 /// A C++ operator, as an argument: `apply(Operator<op>{}, site, a, b)` is defined with the scalar
 /// operations, and found when a use is instantiated.
-enum class Symbol { Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le, Gt, Ge, Both, Either };
+enum class Symbol {
+  Add,
+  Sub,
+  Mul,
+  Div,
+  Rem,
+  And,
+  Or,
+  Xor,
+  Shl,
+  Shr,
+  Eq,
+  Ne,
+  Lt,
+  Le,
+  Gt,
+  Ge,
+  Both,
+  Either
+};
 template <Symbol>
 struct Operator {};
 
 #define WEFT_ASSIGNING_OPERATORS(X) \
-  X(+, Add) X(-, Sub) X(*, Mul) X(/, Div) X(%, Rem) X(&, And) X(|, Or) X(^, Xor) X(<<, Shl) X(>>, Shr)
+  X(+, Add)                         \
+  X(-, Sub) X(*, Mul) X(/, Div) X(%, Rem) X(&, And) X(|, Or) X(^, Xor) X(<<, Shl) X(>>, Shr)
 #define WEFT_BINARY_OPERATORS(X) \
   WEFT_ASSIGNING_OPERATORS(X)    \
   X(<, Lt) X(<=, Le) X(>, Gt) X(>=, Ge) X(&&, Both) X(||, Either)
@@ -146,24 +168,24 @@ class Value {
     return index_symbolically(*this, at...);
   }
 
-#define WEFT_OPERATOR(symbol, Name)                                                           \
-  template <class B>                                                                          \
-    requires detail::IsOperand<B>::value                                                      \
-  friend constexpr auto operator symbol(detail::At<const Value> a, const B& b) {              \
-    return apply(detail::Operator<detail::Symbol::Name>{}, a.site, a.value, b);               \
-  }                                                                                           \
-  template <class A>                                                                          \
-    requires(!detail::is_value<A> && detail::IsOperand<A>::value)                             \
-  friend constexpr auto operator symbol(const A& a, detail::At<const Value> b) {              \
-    return apply(detail::Operator<detail::Symbol::Name>{}, b.site, a, b.value);               \
+#define WEFT_OPERATOR(symbol, Name)                                              \
+  template <class B>                                                             \
+    requires detail::IsOperand<B>::value                                         \
+  friend constexpr auto operator symbol(detail::At<const Value> a, const B& b) { \
+    return apply(detail::Operator<detail::Symbol::Name>{}, a.site, a.value, b);  \
+  }                                                                              \
+  template <class A>                                                             \
+    requires(!detail::is_value<A> && detail::IsOperand<A>::value)                \
+  friend constexpr auto operator symbol(const A& a, detail::At<const Value> b) { \
+    return apply(detail::Operator<detail::Symbol::Name>{}, b.site, a, b.value);  \
   }
   WEFT_BINARY_OPERATORS(WEFT_OPERATOR)
 #undef WEFT_OPERATOR
 
-#define WEFT_OPERATOR(symbol, Name)                                                           \
-  template <class B>                                                                          \
-  friend constexpr Value& operator symbol##=(detail::At<Value> a, const B& b) {               \
-    return a.value = apply(detail::Operator<detail::Symbol::Name>{}, a.site, a.value, b);     \
+#define WEFT_OPERATOR(symbol, Name)                                                       \
+  template <class B>                                                                      \
+  friend constexpr Value& operator symbol##=(detail::At<Value> a, const B & b) {          \
+    return a.value = apply(detail::Operator<detail::Symbol::Name>{}, a.site, a.value, b); \
   }
   WEFT_ASSIGNING_OPERATORS(WEFT_OPERATOR)
 #undef WEFT_OPERATOR

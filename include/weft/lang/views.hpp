@@ -28,9 +28,11 @@ template <class X, class... I>
 constexpr auto subscript(Site site, const X& xs, const I&... at) {
   using Form = FormOf<const X&>;
   using At = std::tuple<FormOf<const I&>...>;
-  static_assert(rank_of<At> == 0, "weft: an index must be a scalar; weft::gather takes an array of them");
+  static_assert(rank_of<At> == 0,
+                "weft: an index must be a scalar; weft::gather takes an array of them");
   static_assert(holds_only_integers<At>(), "weft: an index must be an integer; use weft::cast");
-  static_assert(leaf_count<At> <= rank_of<Form>, "weft: there are more indices than the array has axes");
+  static_assert(leaf_count<At> <= rank_of<Form>,
+                "weft: there are more indices than the array has axes");
   return call<Subscripting<is_segments<Form>>, Row<Form, leaf_count<At>>>(site, xs, at...);
 }
 
@@ -43,7 +45,8 @@ struct Extent {
     const ir::Term axis(b, ir::check_index(b, in.index(1), b.index(shape.size())));
     Id extent = shape[0];
     for (int k = 1; k < shape.size(); ++k) extent = ir::select(b, equal(axis, k), shape[k], extent);
-    return {b.op(axis) == ir::Op::Const ? extent : ir::check(b, axis >= 0, extent, ir::Fault::Size, {axis})};
+    return {b.op(axis) == ir::Op::Const ? extent
+                                        : ir::check(b, axis >= 0, extent, ir::Fault::Size, {axis})};
   }
 };
 
@@ -51,7 +54,8 @@ template <int Axis>
 struct Slice {
   static constexpr Ids record(const Operands& in) {
     return in.each(0, [&](Id xs) {
-      return ir::slice(in.b, xs, Axis, in.index(1), in.index(2), in.size() > 3 ? in.index(3) : ir::index_term(in.b, 1));
+      return ir::slice(in.b, xs, Axis, in.index(1), in.index(2),
+                       in.size() > 3 ? in.index(3) : ir::index_term(in.b, 1));
     });
   }
 };
@@ -73,23 +77,27 @@ struct Permute {
 struct Reshape {
   static constexpr Ids record(const Operands& in) {
     return in.each(0, [&](Id xs) {
-      return in.size() > 1 ? ir::reshape(in.b, xs, ir::as_indices(in.b, in.rest(1))) : ir::flatten(in.b, xs);
+      return in.size() > 1 ? ir::reshape(in.b, xs, ir::as_indices(in.b, in.rest(1)))
+                           : ir::flatten(in.b, xs);
     });
   }
 };
 
 /// Memory that outlives the call, so that a view of it can be returned.
 template <class X, class... N>
-concept Viewable = (std::integral<std::remove_cvref_t<N>> && ...) &&
-                   (requires(X& x) { x.relaid(x.lmad()); } ||
-                    (std::is_lvalue_reference_v<X> && requires(X& x) { view(x); }));
+concept Viewable = (std::integral<std::remove_cvref_t<N>> && ...) && (requires(X& x) {
+                     x.relaid(x.lmad());
+                   } || (std::is_lvalue_reference_v<X> && requires(X& x) { view(x); }));
 
 template <class X, class... N>
 constexpr auto reshape(Site site, X&& xs, const N&... extents) {
-  static_assert(sizeof...(N) > 0 && (IntegerOperand<const N&> && ...), "weft: reshape takes an array, then sizes");
+  static_assert(sizeof...(N) > 0 && (IntegerOperand<const N&> && ...),
+                "weft: reshape takes an array, then sizes");
   if constexpr (Viewable<X, N...>)
-    return view(xs).relaid(view(xs).lmad().template reshaped<sizeof...(N)>({static_cast<std::int64_t>(extents)...}, site));
-  else return call<Reshape, Symbolic<element_t<X>, sizeof...(N)>>(site, WEFT_FORWARD(xs), extents...);
+    return view(xs).relaid(view(xs).lmad().template reshaped<sizeof...(N)>(
+        {static_cast<std::int64_t>(extents)...}, site));
+  else
+    return call<Reshape, Symbolic<element_t<X>, sizeof...(N)>>(site, WEFT_FORWARD(xs), extents...);
 }
 
 template <int... Axes>
@@ -102,8 +110,10 @@ constexpr bool is_permutation() {
 /// What `[]` and `()` do when an array or its index is symbolic.
 template <Operand X, class... I>
 constexpr auto index_symbolically(const X& xs, const I&... at) {
-  if constexpr ((std::is_member_object_pointer_v<I> && ...)) return detail::get_field(xs, at...);
-  else return detail::subscript({}, xs, at...);
+  if constexpr ((std::is_member_object_pointer_v<I> && ...))
+    return detail::get_field(xs, at...);
+  else
+    return detail::subscript({}, xs, at...);
 }
 
 /// The size of axis `axis`.
@@ -132,26 +142,34 @@ template <int Axis = 0, ArrayOperand X, IntegerOperand A, IntegerOperand B>
 constexpr auto slice(X&& xs, const A& start, const B& stop, Site site = Site::here()) {
   using namespace detail;
   if constexpr (Viewable<X, A, B>)
-    return view(xs).relaid(view(xs).lmad().sliced(Axis, static_cast<std::int64_t>(start), static_cast<std::int64_t>(stop), 1, site));
-  else return call<Slice<Axis>, FormOf<X>>(site, WEFT_FORWARD(xs), start, stop);
+    return view(xs).relaid(view(xs).lmad().sliced(Axis, static_cast<std::int64_t>(start),
+                                                  static_cast<std::int64_t>(stop), 1, site));
+  else
+    return call<Slice<Axis>, FormOf<X>>(site, WEFT_FORWARD(xs), start, stop);
 }
 
 /// Every `step`th of them. With a negative step, a `stop` of -1 includes the first element.
 template <int Axis = 0, ArrayOperand X, IntegerOperand A, IntegerOperand B, IntegerOperand S>
   requires(Axis >= 0 && Axis < rank_v<X>)
-constexpr auto slice(X&& xs, const A& start, const B& stop, const S& step, Site site = Site::here()) {
+constexpr auto slice(X&& xs, const A& start, const B& stop, const S& step,
+                     Site site = Site::here()) {
   using namespace detail;
   if constexpr (Viewable<X, A, B, S>)
-    return view(xs).relaid(view(xs).lmad().sliced(Axis, static_cast<std::int64_t>(start), static_cast<std::int64_t>(stop), static_cast<std::int64_t>(step), site));
-  else return call<Slice<Axis>, FormOf<X>>(site, WEFT_FORWARD(xs), start, stop, step);
+    return view(xs).relaid(view(xs).lmad().sliced(Axis, static_cast<std::int64_t>(start),
+                                                  static_cast<std::int64_t>(stop),
+                                                  static_cast<std::int64_t>(step), site));
+  else
+    return call<Slice<Axis>, FormOf<X>>(site, WEFT_FORWARD(xs), start, stop, step);
 }
 
 template <int Axis = 0, ArrayOperand X>
   requires(Axis >= 0 && Axis < rank_v<X>)
 constexpr auto reverse(X&& xs) {
   using namespace detail;
-  if constexpr (Viewable<X>) return view(xs).relaid(view(xs).lmad().reversed(Axis));
-  else return call<Reverse<Axis>, FormOf<X>>({}, WEFT_FORWARD(xs));
+  if constexpr (Viewable<X>)
+    return view(xs).relaid(view(xs).lmad().reversed(Axis));
+  else
+    return call<Reverse<Axis>, FormOf<X>>({}, WEFT_FORWARD(xs));
 }
 
 /// Axis k of the result is axis `Axes[k]` of `xs`.
@@ -160,8 +178,10 @@ constexpr auto permute(X&& xs) {
   using namespace detail;
   static_assert(sizeof...(Axes) == rank_v<X> && is_permutation<Axes...>(),
                 "weft: permute needs each axis of the array once");
-  if constexpr (Viewable<X>) return view(xs).relaid(view(xs).lmad().permuted({Axes...}));
-  else return call<Permute<Axes...>, FormOf<X>>({}, WEFT_FORWARD(xs));
+  if constexpr (Viewable<X>)
+    return view(xs).relaid(view(xs).lmad().permuted({Axes...}));
+  else
+    return call<Permute<Axes...>, FormOf<X>>({}, WEFT_FORWARD(xs));
 }
 
 /// Exchanges the first two axes.
@@ -180,8 +200,10 @@ WEFT_WITH_SITE(reshape, detail::reshape)
 template <ArrayOperand X>
 constexpr auto flatten(X&& xs, Site site = Site::here()) {
   using namespace detail;
-  if constexpr (Viewable<X>) return detail::reshape(site, xs, view(xs).size());
-  else return call<Reshape, Symbolic<element_t<X>, 1>>(site, WEFT_FORWARD(xs));
+  if constexpr (Viewable<X>)
+    return detail::reshape(site, xs, view(xs).size());
+  else
+    return call<Reshape, Symbolic<element_t<X>, 1>>(site, WEFT_FORWARD(xs));
 }
 
 }  // namespace weft

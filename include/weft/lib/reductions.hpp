@@ -13,8 +13,9 @@ struct Axis {};
 inline constexpr int every_axis = -1;
 
 template <class T>
-using Widened = std::conditional_t<std::is_floating_point_v<T>, T,
-                                   std::conditional_t<ir::is_unsigned(ir::type_of<T>), std::uint64_t, std::int64_t>>;
+using Widened = std::conditional_t<
+    std::is_floating_point_v<T>, T,
+    std::conditional_t<ir::is_unsigned(ir::type_of<T>), std::uint64_t, std::int64_t>>;
 
 template <ir::Op op, int K>
 struct Reduction {
@@ -26,15 +27,19 @@ struct Reduction {
   }
 };
 
-/// The position of the first least or greatest element, NaN beating every number; -1 if there is none.
+/// The position of the first least or greatest element, NaN beating every number; -1 if there is
+/// none.
 constexpr Id best_position(ir::Builder& b, ir::Op op, Id xs) {
   const Type type = b.type(xs);
-  const Id better = ir::lambda(b, {type, Type::I64, type, Type::I64}, ir::Calls([&](const Ids& in) {
-    const ir::Term held(b, in[0]);
-    const ir::Term other(b, in[2]);
-    const ir::Term replace = equal(held, held) & !(op == ir::Op::Min ? held <= other : other <= held);
-    return Ids{ir::select(b, replace, in[2], in[0]), ir::select(b, replace, in[3], in[1])};
-  }), ir::flag::promised);
+  const Id better = ir::lambda(
+      b, {type, Type::I64, type, Type::I64}, ir::Calls([&](const Ids& in) {
+        const ir::Term held(b, in[0]);
+        const ir::Term other(b, in[2]);
+        const ir::Term replace =
+            equal(held, held) & !(op == ir::Op::Min ? held <= other : other <= held);
+        return Ids{ir::select(b, replace, in[2], in[0]), ir::select(b, replace, in[3], in[1])};
+      }),
+      ir::flag::promised);
   const ir::Term n(b, b.extent(xs, 0));
   return ir::fold(b, n, better, {b.constant(type, ir::neutral(op, type)), ir::min(n - 1, 0)},
                   ir::Calls([&](const Ids& i) { return Ids{ir::element(b, xs, i[0]), i[0]}; }))[1];
@@ -49,14 +54,16 @@ struct BestPosition {
     for (int axis = 0; axis < b.rank(in.one(0)); ++axis)
       if (axis != K) axes.push(axis);
     const Id lines = ir::permute(b, in.one(0), axes + List<int>{K});
-    return {ir::tabulate(b, b.shape(lines).slice(0, axes.size()),
-                         [&](const Ids& at) { return best_position(b, op, ir::element(b, lines, at)); })};
+    return {ir::tabulate(b, b.shape(lines).slice(0, axes.size()), [&](const Ids& at) {
+      return best_position(b, op, ir::element(b, lines, at));
+    })};
   }
 };
 
 template <class Op, class T, int K, class X>
 constexpr auto reduce_along(X&& xs) {
-  static_assert(ir::Scalar<element_t<X>>, "weft: this reduction needs scalars; weft::reduce takes tuples");
+  static_assert(ir::Scalar<element_t<X>>,
+                "weft: this reduction needs scalars; weft::reduce takes tuples");
   static_assert(K < rank_v<X>, "weft: the array has no such axis");
   return call<Op, Value<T, K == every_axis ? 0 : rank_v<X> - 1>>({}, WEFT_FORWARD(xs));
 }
@@ -90,10 +97,10 @@ template <int K>
   requires(K >= 0)
 inline constexpr detail::Axis<K> axis;
 
-#define WEFT_REDUCTION(name, Kind, op, ...)                                                          \
-  template <Operand X, int K = detail::every_axis>                                                   \
-  constexpr auto name(X&& xs, detail::Axis<K> /*along*/ = {}) {                                      \
-    return detail::reduce_along<detail::Kind<ir::Op::op, K>, __VA_ARGS__, K>(WEFT_FORWARD(xs));      \
+#define WEFT_REDUCTION(name, Kind, op, ...)                                                     \
+  template <Operand X, int K = detail::every_axis>                                              \
+  constexpr auto name(X&& xs, detail::Axis<K> /*along*/ = {}) {                                 \
+    return detail::reduce_along<detail::Kind<ir::Op::op, K>, __VA_ARGS__, K>(WEFT_FORWARD(xs)); \
   }
 /// These widen integers and bool to 64 bits.
 WEFT_REDUCTION(sum, Reduction, Add, detail::Widened<element_t<X>>)
@@ -112,17 +119,21 @@ WEFT_REDUCTION(argmax, BestPosition, Max, std::int64_t)
 template <ArrayOperand A, ArrayOperand B>
 constexpr auto dot(A&& a, B&& b, Site site = Site::here()) {
   using namespace detail;
-  static_assert(rank_v<A> == 1 && rank_v<B> == 1, "weft: dot takes two vectors; use weft::matmul or weft::sum(a * b)");
-  return call<Contract, Value<Widened<typename Meeting<A, B>::Scalar>>>(site, WEFT_FORWARD(a), WEFT_FORWARD(b));
+  static_assert(rank_v<A> == 1 && rank_v<B> == 1,
+                "weft: dot takes two vectors; use weft::matmul or weft::sum(a * b)");
+  return call<Contract, Value<Widened<typename Meeting<A, B>::Scalar>>>(site, WEFT_FORWARD(a),
+                                                                        WEFT_FORWARD(b));
 }
 
 /// The product of two matrices, or of a matrix and a vector.
 template <ArrayOperand A, ArrayOperand B>
 constexpr auto matmul(A&& a, B&& b, Site site = Site::here()) {
   using namespace detail;
-  static_assert(rank_v<A> <= 2 && rank_v<B> <= 2, "weft: matmul takes matrices or vectors; weft::map it over a batch");
+  static_assert(rank_v<A> <= 2 && rank_v<B> <= 2,
+                "weft: matmul takes matrices or vectors; weft::map it over a batch");
   using T = Promoted<std::common_type_t<element_t<A>, element_t<B>>>;
-  return call<Contract, Value<T, rank_v<A> + rank_v<B> - 2>>(site, WEFT_FORWARD(a), WEFT_FORWARD(b));
+  return call<Contract, Value<T, rank_v<A> + rank_v<B> - 2>>(site, WEFT_FORWARD(a),
+                                                             WEFT_FORWARD(b));
 }
 
 }  // namespace weft

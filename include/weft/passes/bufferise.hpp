@@ -6,8 +6,9 @@
 
 namespace weft::passes {
 
-/// Turns a functional graph into an imperative one. Rows are built where they end up, and an array's
-/// last user takes over its buffer, so updates happen in place and time loops swap two buffers.
+/// Turns a functional graph into an imperative one. Rows are built where they end up, and an
+/// array's last user takes over its buffer, so updates happen in place and time loops swap two
+/// buffers.
 class Bufferise final : Rewriter {
  public:
   constexpr Bufferise(const Graph& source, Builder& target)
@@ -49,7 +50,9 @@ class Bufferise final : Rewriter {
     }
     return {buffer, to.index(0), strides, true};
   }
-  constexpr Id own(Id array, Id buffer) { return put(array, whole(buffer, images(from.shape(array)))); }
+  constexpr Id own(Id array, Id buffer) {
+    return put(array, whole(buffer, images(from.shape(array))));
+  }
 
   constexpr Place part(const Place& of, const Ids& at) {
     Term offset(to, of.offset);
@@ -120,7 +123,8 @@ class Bufferise final : Rewriter {
       case Op::Merge: return current_value(id);
       case Op::Open: return open_accumulator(id);
       case Op::Write: return write(id);
-      case Op::Closed: return own(id, buffers_[image[from.arg(id)] + static_cast<int>(from[id].imm)]);
+      case Op::Closed:
+        return own(id, buffers_[image[from.arg(id)] + static_cast<int>(from[id].imm)]);
       case Op::Collect:
       case Op::Each:
       case Op::Join: return none;
@@ -154,8 +158,10 @@ class Bufferise final : Rewriter {
       const Id row = from.arg(output, 1);
       const bool in_place = from.op(row) == Op::Collect && from[row].region == id &&
                             !place_of_[row] && from.arity(row) == 2 && from.arity(output) == 2;
-      if (in_place) put(row, part(place(output), {loop}));
-      else unplaced.push(output);
+      if (in_place)
+        put(row, part(place(output), {loop}));
+      else
+        unplaced.push(output);
     }
     walk(id);
     for (const Id output : unplaced) store_row(output);
@@ -168,8 +174,10 @@ class Bufferise final : Rewriter {
     const Id row = from.arg(collect, 1);
     if (packed) to.open(Op::When, {mapped(collect, 2)});
     const Place dest = part(place(collect), {mapped(collect, packed ? 3 : 0)});
-    if (from.rank(row) == 0) store(dest, image[row], packed ? flag::packed : 0);
-    else copy_cells(dest, Place(place(row)), images(from.shape(row)));
+    if (from.rank(row) == 0)
+      store(dest, image[row], packed ? flag::packed : 0);
+    else
+      copy_cells(dest, Place(place(row)), images(from.shape(row)));
     if (packed) to.close();
   }
 
@@ -225,10 +233,12 @@ class Bufferise final : Rewriter {
     for (const Id merge : outputs_.of(id)) {
       if (from.op(merge) != Op::Merge) continue;
       const Id other = from.arg(merge, 3);
-      const bool preset = from.rank(merge) == 0 && (from.op(other) == Op::Const || other < from.arg(merge));
+      const bool preset =
+          from.rank(merge) == 0 && (from.op(other) == Op::Const || other < from.arg(merge));
       if (first && from.rank(merge) == 0)
-        homes_[merge] = variable(!preset            ? to.constant(from.type(merge), 0)
-                                 : image[other] ? image[other] : copy(other));
+        homes_[merge] = variable(!preset        ? to.constant(from.type(merge), 0)
+                                 : image[other] ? image[other]
+                                                : copy(other));
       if (first || !preset) moved.push(merge);
     }
     const Id when = to.open(Op::When, {mapped(id)});
@@ -251,11 +261,13 @@ class Bufferise final : Rewriter {
     const int fields = from.fields(open);
     const Ids buffers = buffers_.slice(image[open], fields);
     const Ids values = images(from.args(id, 1).slice(0, fields));
-    const Id offset = part(whole(none, images(from.shape(from.arg(open, 1)))),
-                           images(from.args(id, 1 + fields))).offset;
+    const Id offset =
+        part(whole(none, images(from.shape(from.arg(open, 1)))), images(from.args(id, 1 + fields)))
+            .offset;
     if (!from.arg(open) && from.has(open, flag::unique))
       for (int k = 0; k < fields; ++k) store({buffers[k], offset, {}}, values[k]);
-    else to.make({Op::Update}, Ids{mapped(open), offset} + buffers + values);
+    else
+      to.make({Op::Update}, Ids{mapped(open), offset} + buffers + values);
     return none;
   }
 
@@ -271,7 +283,8 @@ class Bufferise final : Rewriter {
         if (from.op(id) == Op::Array && from[id].imm < 63 && lifetimes_.may_overwrite(array, id))
           overwrites |= Word{1} << from[id].imm;
     }
-    return to.make({Op::Result, from.type(array), overwrites, 0, shape.size()}, shape + Ids{buffer});
+    return to.make({Op::Result, from.type(array), overwrites, 0, shape.size()},
+                   shape + Ids{buffer});
   }
 
   const Outputs outputs_;

@@ -16,7 +16,8 @@ constexpr bool is_zeros(const Graph& g, Id array) {
 }
 
 /// Turns a nest that adds once to every cell of an accumulator into a map, which fuses and needs no
-/// zeros to start from. A stencil counts, whose cells are shifted. The nest stays where it is, so it still shares work with its neighbours.
+/// zeros to start from. A stencil counts, whose cells are shifted. The nest stays where it is, so
+/// it still shares work with its neighbours.
 class CollectWrites final : Replayer {
  public:
   constexpr CollectWrites(const Graph& source, Builder& target)
@@ -32,12 +33,13 @@ class CollectWrites final : Replayer {
   // A loop of a Write's nest, whose index plus `shifts` addresses `axis`.
   struct Axis {
     Id loop = none;
-int axis = 0;
-Ids shifts;
+    int axis = 0;
+    Ids shifts;
   };
 
   constexpr Id unshifted(Id index, Id top, Ids& shifts) const {
-    if (from.op(index) == Op::Check && from.op(from[index].region) == Op::When) return unshifted(from.arg(index, 1), top, shifts);
+    if (from.op(index) == Op::Check && from.op(from[index].region) == Op::When)
+      return unshifted(from.arg(index, 1), top, shifts);
     if (from.op(index) != Op::Add || from.arg(index, 1) >= top) return index;
     shifts.push(from.arg(index, 1));
     return unshifted(from.arg(index), top, shifts);
@@ -70,7 +72,8 @@ Ids shifts;
     if (axes.size() != from.rank(from.arg(open, 1))) return false;
     Ids proof;
     for (const Axis& a : axes)
-      if (!are_equal(from.arg(a.loop), from.extent(from.arg(open, 1), a.axis), open, proof)) return false;
+      if (!are_equal(from.arg(a.loop), from.extent(from.arg(open, 1), a.axis), open, proof))
+        return false;
     relied_on_.append(proof);
     return true;
   }
@@ -104,8 +107,7 @@ Ids shifts;
         return none;
       case Op::Each:
         for (const Id write : writes_in(from, id))
-          if (covers_[write])
-            rows_[write] = deliver(from.arg(id), rows_[write]);
+          if (covers_[write]) rows_[write] = deliver(from.arg(id), rows_[write]);
         return copy_remaining(id);
       case Op::Closed: return close(id);
       case Op::Assert:
@@ -156,7 +158,9 @@ Ids shifts;
       to.close();
     }
     const Id zero = to.constant(to.type(value), 0);
-    return to.make({Op::Merge, to.type(value)}, {image[first], second, region == first ? value : zero, region == first ? zero : value});
+    return to.make(
+        {Op::Merge, to.type(value)},
+        {image[first], second, region == first ? value : zero, region == first ? zero : value});
   }
 
   // What a Write adds to the cell `at`.
@@ -165,10 +169,14 @@ Ids shifts;
     Term inside(to, to.truth(true));
     for (const Axis& a : axes_of(write)) {
       source.push(at[a.axis]);
-      for (const Id shift : a.shifts) source.back() = binary(to, Op::Sub, source.back(), image[shift]);
-      if (!a.shifts.empty()) inside = inside & within(Term(to, source.back()), Term(to, mapped(a.loop)));
+      for (const Id shift : a.shifts)
+        source.back() = binary(to, Op::Sub, source.back(), image[shift]);
+      if (!a.shifts.empty())
+        inside = inside & within(Term(to, source.back()), Term(to, mapped(a.loop)));
     }
-    return either(to, inside, [&] { return element(to, rows_[write], source); }, [&] { return to.constant(to.type(rows_[write]), 0); });
+    return either(
+        to, inside, [&] { return element(to, rows_[write], source); },
+        [&] { return to.constant(to.type(rows_[write]), 0); });
   }
 
   constexpr Id sum(Id base, const Ids& writes) {
@@ -178,7 +186,8 @@ Ids shifts;
       return with_shape(to, rows_[writes[0]], to.shape(base));
     return ir::tabulate(to, to.shape(base), [&](const Ids& at) {
       Id total = is_zeros(to, base) ? none : element(to, base, at);
-      for (const Id write : writes) total = total ? binary(to, Op::Add, total, term(write, at)) : term(write, at);
+      for (const Id write : writes)
+        total = total ? binary(to, Op::Add, total, term(write, at)) : term(write, at);
       return total;
     });
   }

@@ -21,8 +21,7 @@ class Guard final : Inliner {
       mark_eager(needed);
       mark_pending();
     }
-    for (Id id = 1; id < from.size; ++id)
-      delayed[id] = pending_[id] && can_delay(id);
+    for (Id id = 1; id < from.size; ++id) delayed[id] = pending_[id] && can_delay(id);
   }
 
   // What runs whichever way the selects go.
@@ -33,8 +32,10 @@ class Guard final : Inliner {
       if (eager_[id]) continue;
       eager_[id] = true;
       work.push(from[id].region);
-      if (from.op(id) == Op::Select) work.push(from.arg(id));
-      else work.append(from.inputs(id));
+      if (from.op(id) == Op::Select)
+        work.push(from.arg(id));
+      else
+        work.append(from.inputs(id));
       if (!is_region(from.op(id))) continue;
       work.append(outputs.of(id));
       for (Id child = from[id].child; child; child = from[child].next)
@@ -91,7 +92,8 @@ class Guard final : Inliner {
   constexpr bool is_elementwise_read(Id id, Id array) const {
     if (from.op(id) != Op::Index || array != from.arg(id)) return false;
     if (from.op(array) == Op::Index) return true;
-    return from.op(array) == Op::Collect && can_delay(from.arg(array)) && is_loop(from.op(from.arg(id, 1)));
+    return from.op(array) == Op::Collect && can_delay(from.arg(array)) &&
+           is_loop(from.op(from.arg(id, 1)));
   }
 
   constexpr bool is_read_in_eager_loop(Id loop) const {
@@ -113,7 +115,8 @@ class Guard final : Inliner {
     const Op op = from.nodes[id].op;
     if (op == Op::Select) return choose(id);
     if (op == Op::Check && from.has(id, flag::size)) {
-      remake(to, {Op::Assert, Type::None, from[id].imm}, Ids{mapped(id)} + images(from.args(id, 2)));
+      remake(to, {Op::Assert, Type::None, from[id].imm},
+             Ids{mapped(id)} + images(from.args(id, 2)));
       return mapped(id, 1);
     }
     if (op != Op::Index) return Inliner::rewrite(id);

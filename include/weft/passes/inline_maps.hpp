@@ -10,7 +10,8 @@ namespace weft::passes {
 /// they always go. Maps that stay may still fuse side by side, in the next pass.
 class InlineMaps final : Inliner {
  public:
-  constexpr InlineMaps(const Graph& source, Builder& target, bool keep_loops) : Inliner(source, target), users_(source), arrays_(source.size), keep_loops_(keep_loops) {
+  constexpr InlineMaps(const Graph& source, Builder& target, bool keep_loops)
+      : Inliner(source, target), users_(source), arrays_(source.size), keep_loops_(keep_loops) {
     for (Id id = 1; id < from.size; ++id)
       if (from.op(id) == Op::Index) note_reuse(id);
     decide(root);
@@ -43,13 +44,16 @@ class InlineMaps final : Inliner {
   };
 
   // Adds the loops whose iterations `index` tells apart. Those of `i + j` meet again.
-  constexpr void add_covered(Id index, const Trust& trust, Ids& loops, int& unit_terms, bool scaled) const {
+  constexpr void add_covered(Id index, const Trust& trust, Ids& loops, int& unit_terms,
+                             bool scaled) const {
     const Op op = from.op(index);
     if (is_loop(op)) {
       loops.push(index);
       unit_terms += scaled ? 0 : 1;
-    } else if (op == Op::Add || op == Op::Sub || op == Op::Mul || (trust.clamps && (op == Op::Min || op == Op::Max))) {
-      for (int k = 0; k < 2; ++k) add_covered(from.arg(index, k), trust, loops, unit_terms, scaled || op == Op::Mul);
+    } else if (op == Op::Add || op == Op::Sub || op == Op::Mul ||
+               (trust.clamps && (op == Op::Min || op == Op::Max))) {
+      for (int k = 0; k < 2; ++k)
+        add_covered(from.arg(index, k), trust, loops, unit_terms, scaled || op == Op::Mul);
     } else if (op == Op::Check || op == Op::Select) {
       add_covered(from.arg(index, 1), trust, loops, unit_terms, scaled);
     } else if (op == Op::Cast || (op == Op::Rem && trust.dividends.contains(from.arg(index)))) {
@@ -60,7 +64,8 @@ class InlineMaps final : Inliner {
   constexpr Ids covered_by(const Ids& indices, bool whole_chain) const {
     Trust trust{whole_chain, {}};
     for (Id index : indices) {
-      while (from.op(index) == Op::Check || from.op(index) == Op::Rem) index = from.arg(index, from.op(index) == Op::Check ? 1 : 0);
+      while (from.op(index) == Op::Check || from.op(index) == Op::Rem)
+        index = from.arg(index, from.op(index) == Op::Check ? 1 : 0);
       if (whole_chain && from.op(index) == Op::Div) trust.dividends.push(from.arg(index));
     }
     Ids covered;
@@ -113,7 +118,8 @@ class InlineMaps final : Inliner {
     for (const Id output : outputs.of(loop)) {
       if (from.op(output) != Op::Collect) continue;
       const Id row = from.arg(output, 1);
-      if (from.op(row) != Op::Collect || !from.within(row, loop) || !delayed[from.arg(row)]) continue;
+      if (from.op(row) != Op::Collect || !from.within(row, loop) || !delayed[from.arg(row)])
+        continue;
       delayed[from.arg(row)] = false;
       hold_rows(from.arg(row));
     }
@@ -164,7 +170,8 @@ class InlineMaps final : Inliner {
       if (arrays_[row].lazy && arrays_[row].cost > deeper) deeper = arrays_[row].cost;
     }
     row_cost = row_cost < 64 * loop_cost ? row_cost : 64 * loop_cost;
-    delayed[loop] = pays(arrays, row_cost, row_cost + deeper, expires) && !is_better_stored(loop, row_cost);
+    delayed[loop] =
+        pays(arrays, row_cost, row_cost + deeper, expires) && !is_better_stored(loop, row_cost);
     for (const Id array : arrays) arrays_[array].lazy = delayed[loop];
   }
 
@@ -179,14 +186,17 @@ class InlineMaps final : Inliner {
   constexpr bool is_read_off_host(Id loop) const {
     for (const Id array : outputs.of(loop))
       for (const Id user : users_.of(array))
-        if (!from.within(loop, enclosing_loop(from, user)) && !from.has(enclosing_loop(from, user), flag::on_host)) return true;
+        if (!from.within(loop, enclosing_loop(from, user)) &&
+            !from.has(enclosing_loop(from, user), flag::on_host))
+          return true;
     return false;
   }
 
   constexpr bool is_only_searched(Id array) const {
     for (const Id read : users_.of(array))
       for (const Id user : users_.of(read))
-        if (from.op(user) != Op::Fold || !(is_single(from, from.arg(user), Op::Min) || is_single(from, from.arg(user), Op::Max)))
+        if (from.op(user) != Op::Fold ||
+            !(is_single(from, from.arg(user), Op::Min) || is_single(from, from.arg(user), Op::Max)))
           return false;
     return true;
   }
@@ -194,7 +204,9 @@ class InlineMaps final : Inliner {
   // A matrix of sums that takes no more room than an argument. Alone, its nest is tiled.
   constexpr bool is_small_product(Id array) const {
     const Id row = from.arg(array, 1);
-    if (from.rank(array) != 2 || from.op(row) != Op::Collect || from.op(from.arg(row, 1)) != Op::Total) return false;
+    if (from.rank(array) != 2 || from.op(row) != Op::Collect ||
+        from.op(from.arg(row, 1)) != Op::Total)
+      return false;
     for (const Id argument : members(from, root, Op::Array))
       if (from.shape(argument) == from.shape(array)) return true;
     return false;
@@ -206,7 +218,8 @@ class InlineMaps final : Inliner {
       if (from.rank(user) > 0 && is_reduced(user)) return true;
       if (from.rank(user) > 0 || from.op(user) != Op::Index) continue;
       for (const Id output : outputs.of(from[user].region))
-        if (from.op(output) == Op::Total || (from.op(output) == Op::Collect && is_reduced(output))) return true;
+        if (from.op(output) == Op::Total || (from.op(output) == Op::Collect && is_reduced(output)))
+          return true;
     }
     return false;
   }
@@ -227,10 +240,14 @@ class InlineMaps final : Inliner {
       if ((cost > 0 && facts.reused) || (row_cost > 0 && facts.row_reused)) return false;
       for (const Id user : users_.of(array)) {
         if (last_read(user) > expires) return false;
-        if (from.op(user) == Op::Index) reads.push_new(from.arity(user) > 2 ? user : from.arg(user, 1));
-        else if (from.op(user) != Op::Collect) return false;
-        else if (cost > 0 && !from.within(array, from.arg(user))) return false;
-        else reads.push_new(from.arg(user));
+        if (from.op(user) == Op::Index)
+          reads.push_new(from.arity(user) > 2 ? user : from.arg(user, 1));
+        else if (from.op(user) != Op::Collect)
+          return false;
+        else if (cost > 0 && !from.within(array, from.arg(user)))
+          return false;
+        else
+          reads.push_new(from.arg(user));
       }
     }
     return cost * (reads.size() - 1) <= recompute_limit;
@@ -251,6 +268,8 @@ class InlineMaps final : Inliner {
 constexpr void inline_maps(const Graph& from, Builder& to) { InlineMaps(from, to, false).run(); }
 
 /// The same, but it keeps the arrays whose elements took a loop. Reverse mode reads them again.
-constexpr void inline_cheap_maps(const Graph& from, Builder& to) { InlineMaps(from, to, true).run(); }
+constexpr void inline_cheap_maps(const Graph& from, Builder& to) {
+  InlineMaps(from, to, true).run();
+}
 
 }  // namespace weft::passes

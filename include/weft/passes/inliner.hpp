@@ -13,7 +13,11 @@ using namespace ir;
 class Inliner : public Rewriter {
  protected:
   constexpr Inliner(const Graph& source, Builder& target)
-      : Rewriter(source, target), outputs(source), delayed(source.size), wanted_(source.size), rows_(source.size) {}
+      : Rewriter(source, target),
+        outputs(source),
+        delayed(source.size),
+        wanted_(source.size),
+        rows_(source.size) {}
   constexpr ~Inliner() = default;
 
   /// Whether a For does nothing but collect rows, so that it can be delayed.

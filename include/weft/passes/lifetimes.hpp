@@ -65,7 +65,8 @@ class Lifetimes {
     for (; region != root; region = g_[region].region)
       if (g_.op(region) == Op::When)
         for (const Id merge : users_.of(region))
-          if (g_.op(merge) == Op::Merge && g_.arg(merge) == region && g_.within(later, g_.arg(merge, 1)))
+          if (g_.op(merge) == Op::Merge && g_.arg(merge) == region &&
+              g_.within(later, g_.arg(merge, 1)))
             return true;
     return false;
   }

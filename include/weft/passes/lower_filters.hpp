@@ -34,7 +34,8 @@ class LowerFilters final : Rewriter {
       case Op::Fold: return moved_.contains(from[id].region) ? none : copy(id);
       case Op::Collect: return moved_.contains(from.arg(id)) ? collect_moved(id) : copy(id);
       case Op::Each:
-        return moved_.contains(from.arg(id)) ? to.make({Op::Each}, {mapped(id), image[id]}) : copy(id);
+        return moved_.contains(from.arg(id)) ? to.make({Op::Each}, {mapped(id), image[id]})
+                                             : copy(id);
       default: return copy(id);
     }
   }
@@ -91,8 +92,9 @@ class LowerFilters final : Rewriter {
     const Id length = from.arg(loop);
     if (from.op(length) != Op::Count || from[length].region != from[loop].region) return false;
     for (const Id user : users_.of(loop))
-      if (from.op(user) == Op::Index ? flags_[from.arg(user)] != flags_[length] || from.arity(user) > 2
-                                     : from.within(user, loop) || from.arg(user, 1) == loop)
+      if (from.op(user) == Op::Index
+              ? flags_[from.arg(user)] != flags_[length] || from.arity(user) > 2
+              : from.within(user, loop) || from.arg(user, 1) == loop)
         return false;
     for (const Id output : outputs_.of(loop))
       if (from.rank(output) > 1) return false;
@@ -104,7 +106,8 @@ class LowerFilters final : Rewriter {
   constexpr Id run_under_flags(Id id) {
     moved_.push(id);
     const Id flags = flags_[from.arg(id)];
-    const Id loop = image[id] = to.open(Op::For, {to.extent(flags, 0)}, from[id].flags & flag::on_host);
+    const Id loop = image[id] =
+        to.open(Op::For, {to.extent(flags, 0)}, from[id].flags & flag::on_host);
     const Id keep = element(to, flags, loop);
     const Id drop = unary(to, Op::Not, keep);
     const Id kept = to.open(Op::When, {keep});
@@ -127,8 +130,10 @@ class LowerFilters final : Rewriter {
     }
     // Until its own turn, an output's image is what the loop delivers to it.
     for (const Id output : outputs_.of(id))
-      if (from.op(output) == Op::Each) image[output] = to.make({Op::Each}, {kept, mapped(output, 1)});
-      else if (from.op(output) == Op::Collect) image[output] = unless_dropped(mapped(output, 1), 0);
+      if (from.op(output) == Op::Each)
+        image[output] = to.make({Op::Each}, {kept, mapped(output, 1)});
+      else if (from.op(output) == Op::Collect)
+        image[output] = unless_dropped(mapped(output, 1), 0);
     to.close();
     return loop;
   }

@@ -23,10 +23,10 @@ class MergeLoops final : Rewriter {
 
  private:
   struct Facts {
-    int ready;         // The first stage that can use it.
-    int unread;        // The first stage that may overwrite it.
-    int group;         // For a loop, one more than its group's position.
-    bool after_scan;   // For a loop: it has or reads prefixes that its own stage makes.
+    int ready;        // The first stage that can use it.
+    int unread;       // The first stage that may overwrite it.
+    int group;        // For a loop, one more than its group's position.
+    bool after_scan;  // For a loop: it has or reads prefixes that its own stage makes.
   };
 
   // What a loop does, as far as that limits its company.
@@ -97,7 +97,8 @@ class MergeLoops final : Rewriter {
       for (const Id member : group.members) make(member);
     }
     if (!is_region(from.op(first))) return;
-    for (const Id member : group.members.slice(0, from.op(first) == Op::For ? group.members.size() : 1))
+    for (const Id member :
+         group.members.slice(0, from.op(first) == Op::For ? group.members.size() : 1))
       for (const Id output : outputs_.of(member)) make(output);
   }
 
@@ -109,8 +110,10 @@ class MergeLoops final : Rewriter {
       if (info(op).placement == Placement::Output && op != Op::Closed) continue;
       Group group{{id}, floor};
       if (op == Op::When && !pair_sides(group)) continue;
-      if (is_region(op)) group.inputs = region_inputs(group);
-      else group.inputs = from.inputs(id);
+      if (is_region(op))
+        group.inputs = region_inputs(group);
+      else
+        group.inputs = from.inputs(id);
       group.late = is_loop(op) || op == Op::Write || (op == Op::When && does_work(group));
 
       Ids producers;
@@ -119,7 +122,8 @@ class MergeLoops final : Rewriter {
         const bool forwards = op == Op::For && can_forward(input, id);
         if (forwards) producers.push(from.arg(input));
         raise(group.stage, facts_[input].ready - (forwards ? 1 : 0));
-        if (from.rank(input) > 0 && consumes(group, input)) raise(group.stage, facts_[input].unread);
+        if (from.rank(input) > 0 && consumes(group, input))
+          raise(group.stage, facts_[input].unread);
       }
       if (op == Op::For) {
         group.traits = traits_of(id, group.inputs);
@@ -298,7 +302,8 @@ constexpr bool has_several_loops(const Graph& g) {
   return steps > 1;
 }
 
-/// Whether a loop holds two others side by side, which merging their parents may have brought about.
+/// Whether a loop holds two others side by side, which merging their parents may have brought
+/// about.
 constexpr bool has_inner_siblings(const Graph& g) {
   Ids loops_in(g.size);
   for (Id id = 1; id < g.size; ++id)

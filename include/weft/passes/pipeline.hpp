@@ -67,9 +67,13 @@ inline constexpr auto after_pass = run_pass<before, passes, K>();
 /// The graph that passes K up to `Last` make of `graph`. It stops at a mistake.
 template <const auto& graph, const auto& passes, int Last, int K = 0>
 constexpr const auto& after_passes() {
-  if constexpr (K == Last || graph.mistake != Mistake::None) return graph;
-  else if constexpr (!passes[K].applies(graph.graph())) return after_passes<graph, passes, Last, K + 1>();
-  else return after_passes<after_pass<graph, passes, K>, passes, Last, passes[K].repeats ? K : K + 1>();
+  if constexpr (K == Last || graph.mistake != Mistake::None)
+    return graph;
+  else if constexpr (!passes[K].applies(graph.graph()))
+    return after_passes<graph, passes, Last, K + 1>();
+  else
+    return after_passes<after_pass<graph, passes, K>, passes, Last,
+                        passes[K].repeats ? K : K + 1>();
 }
 
 }  // namespace weft::passes

@@ -22,8 +22,14 @@ class Interpreter {
 
  public:
   Interpreter(const Graph& graph, const ir::Failure* failures, const Call& call)
-      : g_(graph), failures_(failures), call_(call), outputs_(graph),
-        scalars_(graph.size), arrays_(graph.size), folds_(graph.size), opened_(graph.size) {}
+      : g_(graph),
+        failures_(failures),
+        call_(call),
+        outputs_(graph),
+        scalars_(graph.size),
+        arrays_(graph.size),
+        folds_(graph.size),
+        opened_(graph.size) {}
 
   void run() {
     execute(ir::root);
@@ -36,11 +42,14 @@ class Interpreter {
     std::shared_ptr<Words> words;
     std::int64_t start = 0;
 
-    Word& operator[](std::int64_t k) const { return words->at(static_cast<std::size_t>(start + k)); }
+    Word& operator[](std::int64_t k) const {
+      return words->at(static_cast<std::size_t>(start + k));
+    }
   };
   struct Folding {
     Words before, running, previous;
-    std::vector<std::pair<std::int64_t, Words>> blocks;  // Pairwise partial results, with their sizes.
+    std::vector<std::pair<std::int64_t, Words>>
+        blocks;  // Pairwise partial results, with their sizes.
   };
 
   Word arg(Id id, int k = 0) const { return scalars_[g_.arg(id, k)]; }
@@ -57,8 +66,10 @@ class Interpreter {
   static Cells fresh(std::int64_t count) { return {std::make_shared<Words>(count)}; }
 
   void append(Cells& to, Id value) const {
-    if (g_.rank(value) == 0) to.words->push_back(scalars_[value]);
-    else for (std::int64_t k = 0, n = count(value); k < n; ++k) to.words->push_back(arrays_[value][k]);
+    if (g_.rank(value) == 0)
+      to.words->push_back(scalars_[value]);
+    else
+      for (std::int64_t k = 0, n = count(value); k < n; ++k) to.words->push_back(arrays_[value][k]);
   }
   void assign(Id id, Id source) {
     scalars_[id] = scalars_[source];
@@ -80,9 +91,12 @@ class Interpreter {
       if (ir::is_scalar_op(n.op))
         scalars_[id] = ir::evaluate(n.op, n.type, g_.type(g_.arg(id)), arg(id),
                                     n.count > 1 ? arg(id, 1) : 0, n.count > 2 ? arg(id, 2) : 0);
-      else if (n.op <= Op::Assert) common(id);
-      else if (n.op <= Op::Closed) functional(id);
-      else imperative(id);
+      else if (n.op <= Op::Assert)
+        common(id);
+      else if (n.op <= Op::Closed)
+        functional(id);
+      else
+        imperative(id);
     }
   }
 
@@ -103,7 +117,8 @@ class Interpreter {
       case Op::Assert: {
         const int first = n.op == Op::Check ? 2 : 1;
         if (!arg(id))
-          raise(failures_[n.imm], call_.site, args(id, first, n.count - first).data(), n.count - first);
+          raise(failures_[n.imm], call_.site, args(id, first, n.count - first).data(),
+                n.count - first);
         if (n.op == Op::Check) scalars_[id] = arg(id, 1);
         break;
       }
@@ -144,8 +159,10 @@ class Interpreter {
       case Op::Index: {
         const Cells& whole = cells(g_.arg(id));
         const std::int64_t offset = position(g_.arg(id), id, 1);
-        if (g_.rank(id) == 0) scalars_[id] = whole[offset];
-        else arrays_[id] = {whole.words, whole.start + offset};
+        if (g_.rank(id) == 0)
+          scalars_[id] = whole[offset];
+        else
+          arrays_[id] = {whole.words, whole.start + offset};
         break;
       }
       case Op::Table: arrays_[id] = {std::make_shared<Words>(args(id, 0, g_.arity(id)))}; break;
@@ -155,16 +172,19 @@ class Interpreter {
       case Op::Merge: return assign(id, loaded(g_.arg(id, arg(g_.arg(id)) ? 2 : 3)));
       case Op::Count:
         scalars_[id] = 0;
-        for (std::int64_t k = 0, n = count(g_.arg(id)); k < n; ++k) scalars_[id] += cells(g_.arg(id))[k];
+        for (std::int64_t k = 0, n = count(g_.arg(id)); k < n; ++k)
+          scalars_[id] += cells(g_.arg(id))[k];
         break;
       case Op::Filter: return filter(id);
       case Op::Open:
         opened_[id].assign(g_.fields(id), {});
-        for (int k = 0; k < g_.fields(id); ++k) append(opened_[id][k] = fresh(0), loaded(g_.arg(id, 1 + k)));
+        for (int k = 0; k < g_.fields(id); ++k)
+          append(opened_[id][k] = fresh(0), loaded(g_.arg(id, 1 + k)));
         break;
       case Op::Write: {
         const Id open = g_.arg(id);
-        return write(g_.arg(open), opened_[open], position(g_.arg(open, 1), id, 1 + g_.fields(open)),
+        return write(g_.arg(open), opened_[open],
+                     position(g_.arg(open, 1), id, 1 + g_.fields(open)),
                      args(id, 1, g_.fields(open)));
       }
       case Op::Closed: arrays_[id] = opened_[g_.arg(id)][g_[id].imm]; break;
@@ -182,10 +202,13 @@ class Interpreter {
                                                   : arrays_[target][arg(id, 1)];
         break;
       case Op::Store:
-        if (g_.op(target) != Op::Array) arrays_[target][arg(id, 1)] = arg(id, 2);
-        else ir::with_type(g_.type(target), [&]<class T>(T) {
-          reinterpret_cast<T*>(call_.frame[g_[target].imm])[arg(id, 1)] = ir::from_word<T>(arg(id, 2));
-        });
+        if (g_.op(target) != Op::Array)
+          arrays_[target][arg(id, 1)] = arg(id, 2);
+        else
+          ir::with_type(g_.type(target), [&]<class T>(T) {
+            reinterpret_cast<T*>(call_.frame[g_[target].imm])[arg(id, 1)] =
+                ir::from_word<T>(arg(id, 2));
+          });
         break;
       case Op::Update: {
         std::vector<Cells> buffers;
@@ -237,7 +260,9 @@ class Interpreter {
         double scale = 0;
         for (const Words* w : {&a, &b, &c, &ab, &bc, &left, &right})
           scale += std::abs(ir::to_double(type, (*w)[k]));
-        if (!(std::abs(ir::to_double(type, left[k]) - ir::to_double(type, right[k])) > 1e-3 * scale)) continue;
+        if (!(std::abs(ir::to_double(type, left[k]) - ir::to_double(type, right[k])) >
+              1e-3 * scale))
+          continue;
       }
       throw Error("the operator is not associative" + memory::format_site(call_.site) + ": on " +
                   ir::format_scalar(type, a[k]) + ", " + ir::format_scalar(type, b[k]) + " and " +
@@ -276,7 +301,8 @@ class Interpreter {
     for (const Id output : outputs)
       if (g_.op(output) == Op::Collect) {
         arrays_[output] = fresh(0);
-        if (g_.arity(output) == 2) arrays_[output].words->reserve(static_cast<std::size_t>(count(output)));
+        if (g_.arity(output) == 2)
+          arrays_[output].words->reserve(static_cast<std::size_t>(count(output)));
       }
     const auto each_fold = [&](const auto& action) {
       for (Id id = g_[loop].child; id; id = g_[id].next)
@@ -305,7 +331,8 @@ class Interpreter {
         if (g_.op(id) == Op::State) std::tie(scalars_[id], arrays_[id]) = next[k++];
     };
     advance(0);
-    for (Word& i = scalars_[loop] = 0; i < arg(loop) && (g_.arity(loop) == 1 || arg(loop, 1)); ++i) {
+    for (Word& i = scalars_[loop] = 0; i < arg(loop) && (g_.arity(loop) == 1 || arg(loop, 1));
+         ++i) {
       execute(loop);
       advance(1);
     }
@@ -319,7 +346,8 @@ class Interpreter {
     for (int k = 0; k < g_.rank(id); ++k) result.shape[k] = scalars_[g_.extent(id, k)];
     ir::with_type(g_.type(id), [&]<class T>(T) {
       const std::int64_t n = count(id);
-      T* const out = reinterpret_cast<T*>(result.buffer.reserve(static_cast<std::size_t>(n) * sizeof(T)));
+      T* const out =
+          reinterpret_cast<T*>(result.buffer.reserve(static_cast<std::size_t>(n) * sizeof(T)));
       for (std::int64_t k = 0; k < n; ++k) out[k] = ir::from_word<T>(cells(id)[k]);
     });
   }

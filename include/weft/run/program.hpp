@@ -46,7 +46,8 @@ consteval LargestTrace trace() {
   if (recorder.failures.size() > most_failures) recorder.reject(ir::Mistake::TooLarge);
   freeze(recorder, result.graph);
   if (result.graph.mistake != ir::Mistake::None) return result;
-  for (const ir::Failure& failure : recorder.failures) result.failures[result.failure_count++] = failure;
+  for (const ir::Failure& failure : recorder.failures)
+    result.failures[result.failure_count++] = failure;
   return result;
 }
 
