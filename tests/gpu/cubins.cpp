@@ -98,6 +98,7 @@ TEST_CASE("the benchmarks' kernels have wide accesses and shuffles, and do not s
   CHECK(compiles_to([&] { return programs::filter_map(xs); }, {load, shuffle}));
   CHECK(compiles_to([&] { return programs::histogram(keys, 256); }, {load, "atom.shared.add"}));
   CHECK(compiles_to([&] { return programs::histogram(keys, 1 << 20); }, {load, "atom.global.add"}));
+  CHECK(compiles_to([&] { return weft::eval(square * 2.f); }, {load, store}));
   CHECK(compiles_to([&] { return programs::softmax(square); }, {load, store, shuffle}));
   CHECK(compiles_to([&] { return programs::normalise(tall); }, {"div.rn.f32"}));
   CHECK(compiles_to([&] { return programs::normalise(wide); }, {load, store, shuffle}));

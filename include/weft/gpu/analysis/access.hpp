@@ -60,6 +60,11 @@ inline bool updates_outside(const Graph& g, Id region, Id id) {
   return g.op(id) == Op::Update && !g.within(g.arg(id, 2), region);
 }
 
+/// Whether a loop's body is short enough to be repeated for several items.
+inline bool is_straight(const Graph& g, Id loop) {
+  return !ir::holds_loop(g, loop) && !ir::holds(g, loop, Op::Alloc);
+}
+
 /// Whether the threads of a block can share the iterations of an inner For.
 inline bool can_share(const Graph& g, Id loop) {
   if (g.op(loop) != Op::For || g.has(loop, ir::flag::serial)) return false;

@@ -9,14 +9,14 @@ namespace weft::gpu {
 struct Variant {
   Id loop;
   int block;
-  int depth = 1;  ///< How many perfectly nested loops become one.
-  bool together =
-      false;      ///< A block, not a thread, takes each iteration, and shares its inner loops.
-  int items = 1;  ///< For a thread in one tile.
-  int inner_items = 1;  ///< The same, in the inner loops that a block shares.
-  int bins = 0;         ///< The room in shared memory for each accumulator in `binned`.
+  int depth = 1;          ///< How many perfectly nested loops become one.
+  bool together = false;  ///< A block, not a thread, takes each iteration.
+  int items = 1;          ///< For a thread in one tile.
+  int row_items = 1;      ///< The same, along the last axis of a flattened nest.
+  int inner_items = 1;    ///< The same, in the inner loops that a block shares.
+  int square = 0;         ///< If the nest is tiled, the side of a thread's square of results.
+  int bins = 0;           ///< The room in shared memory for each accumulator in `binned`.
   unsigned binned = 0;
-  int square = 0;  ///< If the nest is tiled, the side of the square of results that a thread has.
   bool aliased = false;  ///< A buffer that it writes is also one that it reads.
   bool defers = false;   ///< It lists the rows that are too long for it.
   bool listed = false;   ///< It runs the rows that another listed.
@@ -107,7 +107,8 @@ class NestKernel final : Atomics {
     Text rest = "iteration";
     for (int k = variant_.depth - 1; k > 0; --k) {
       const Text quotient = fresh("rest");
-      const Text extent = value(g.arg(flattened_[k]));
+      const Text extent = fill("(($0 + $1) / $2)",
+                               {value(g.arg(flattened_[k])), items_along(k) - 1, items_along(k)});
       line("const i64 $0 = (i64)((u64)$1 / (u64)$2);", {quotient, rest, extent});
       define(flattened_[k], fill("$0 - $1 * $2", {rest, quotient, extent}));
       rest = quotient;
@@ -118,6 +119,8 @@ class NestKernel final : Atomics {
         line("i64 entry_$0 = iteration * $1;",
              {each.update, parameter({Parameter::Entries, each.update})});
   }
+
+  int items_along(int axis) const { return axis == variant_.depth - 1 ? variant_.row_items : 1; }
 
   void step(Id id) override {
     const bool defers = variant_.defers && g[id].region == flattened_.back();
@@ -139,7 +142,9 @@ class NestKernel final : Atomics {
   }
 
   void parallel_loop(Id loop) override {
-    if (flattened_.contains(loop))
+    if (variant_.row_items > 1 && loop == flattened_.back())
+      own_items(loop, fill("$0 * $1", {names[loop], variant_.row_items}), variant_.row_items);
+    else if (flattened_.contains(loop))
       for (Id id = g[loop].child; id; id = g[id].next) step(id);
     else if (in_step && can_share(g, loop))
       shared_loop(loop);
@@ -150,10 +155,9 @@ class NestKernel final : Atomics {
   void shared_loop(Id loop) {
     const Text length = fresh("length");
     const bool writes = reaches(g, loop, [&](Id id) { return !written_by(g, id).empty(); });
-    const bool simple = !ir::holds_loop(g, loop) && !ir::holds(g, loop, Op::Alloc);
     line("const i64 $0 = $1;", {length, or_zero(value(g.arg(loop)))});
     if (writes) line("BARRIER();");
-    sweep({loop, "0", length, simple ? variant_.inner_items : 1});
+    sweep({loop, "0", length, is_straight(g, loop) ? variant_.inner_items : 1});
     if (writes) line("BARRIER();");
     for (const Id fold : folds_of(g, loop))
       if (!facts[fold].scanned)

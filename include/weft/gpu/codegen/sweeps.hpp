@@ -46,9 +46,7 @@ class Sweeps : public Collectives {
     if (how.together) {
       line("const i64 $0 = $1;", {pass.first, pass.base});
     } else {
-      line(R"(const i64 $0 = $1 + LANE * $2;
-              const int $3 = $4 - $0 < $2 ? $4 < $0 ? 0 : (int)($4 - $0) : $2;)",
-           {pass.first, pass.base, how.items, pass.mine, how.end});
+      claim_items(pass, fill("$0 + LANE * $1", {pass.base, how.items}));
     }
     const bool was_in_step = std::exchange(in_step, how.together);
     tile_body(pass);
@@ -61,6 +59,18 @@ class Sweeps : public Collectives {
           : fold.per_tile ? fold.carry
                           : fold.own;
     }
+  }
+
+  /// Writes one thread's consecutive iterations, from `first` on, of a loop that has no Fold.
+  void own_items(Id loop, const Text& first, int items) {
+    Pass pass{{loop, "0", value(g.arg(loop)), items},
+              "",
+              fresh("first"),
+              fresh("mine"),
+              fresh("item"),
+              {}};
+    claim_items(pass, first);
+    tile_body(pass);
   }
 
  private:
@@ -81,6 +91,12 @@ class Sweeps : public Collectives {
   static Text lanes(const Sweep& how, const Text& base) {
     return fill("($0 - $1 < BLOCK * $2 ? (int)($0 - $1 + $2 - 1) / $2 : BLOCK)",
                 {how.end, base, how.items});
+  }
+
+  void claim_items(const Pass& pass, const Text& first) {
+    line(R"(const i64 $0 = $1;
+            const int $3 = $4 - $0 < $2 ? $4 < $0 ? 0 : (int)($4 - $0) : $2;)",
+         {pass.first, first, pass.items, pass.mine, pass.end});
   }
 
   void tile_body(Pass& pass) {

@@ -125,12 +125,15 @@ struct Home<true> {
     static_assert(std::is_same_v<Target, Gpu> || std::is_same_v<Target, Best>,
                   "weft: this target cannot reach device memory; name a GPU or weft::best(), or "
                   "use weft::to_host");
-    if constexpr (std::is_same_v<Target, Gpu>)
+    if constexpr (std::is_same_v<Target, Gpu>) {
       return first_of(&target, data...);
-    else if constexpr (std::is_same_v<Target, Best>)
-      return {first_of(nullptr, data...), true};
-    else
+    } else if constexpr (std::is_same_v<Target, Best>) {
+      const Gpu& home = first_of(nullptr, data...);
+      return {target.gpu && target.gpu->queue().device == home.queue().device ? *target.gpu : home,
+              true};
+    } else {
       return target;
+    }
   }
 
   /// Assigning a plain array needs no program.

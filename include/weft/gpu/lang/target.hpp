@@ -34,6 +34,10 @@ class Gpu {
     if (stream && !queue_->properties().has_streams)
       throw DeviceError(name() +
                         " was opened through OpenCL, which has no streams; use Gpu::cuda()");
+    // It names another stream in each thread, so memory could not be reused safely.
+    if (stream == reinterpret_cast<void*>(2))
+      throw DeviceError(
+          "cudaStreamPerThread is not supported; make a stream with cudaStreamCreate");
     gpu::Queue other = *queue_;
     other.stream = stream;
     return Gpu(std::move(other));

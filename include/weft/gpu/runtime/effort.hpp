@@ -21,7 +21,7 @@ class Estimator {
 
   std::optional<Word> known(Id id) const {
     if (g_.op(id) == Op::Const) return g_[id].imm;
-    if (id < step_) return state_.value(id);
+    if (id < step_ && g_.within(step_, g_[id].region)) return state_.value(id);
     return {};
   }
 

@@ -133,8 +133,12 @@ struct Queue {
   Loaded load(const Kernel& kernel) const {
     const Function function = device->functions.get(kernel.source, [&] {
       const std::string key = properties().compiler + kernel.source;
-      if (const std::optional<std::string> kept = device->disk.find(key))
-        return driver().load(*kept);
+      try {
+        if (const std::optional<std::string> kept = device->disk.find(key))
+          return driver().load(*kept);
+      } catch (const DeviceError&) {
+        // The driver no longer takes what it once gave.
+      }
       const std::string binary = driver().compile(kernel.source);
       ++counts->compilations;
       device->disk.store(key, binary);

@@ -44,8 +44,7 @@ class Scheduler {
         count_(state.value(g_.arg(nest.loop))) {
     flatten();
     choose_bins();
-    if (!ir::holds_loop(g_, nest.loop) && !ir::holds(g_, nest.loop, Op::Alloc))
-      base_.items = items_for(nest.loop);
+    choose_items();
     base_.defers = !nest.row_lengths(g_, innermost()).empty();
   }
 
@@ -126,6 +125,18 @@ class Scheduler {
       base_.bins = static_cast<int>(room / bytes);
       bytes_per_bin = bytes;
       most_cells = needed;
+    }
+  }
+
+  void choose_items() {
+    if (!is_straight(g_, innermost())) return;
+    const int items = items_for(innermost());
+    const Word extent = state_.value(g_.arg(innermost()));
+    if (base_.depth == 1) {
+      base_.items = items;
+    } else if (extent >= 4 * items && !nest_.uses(Route::Logged)) {
+      base_.row_items = items;
+      count_ = count_ / extent * divide_up(extent, items);
     }
   }
 
