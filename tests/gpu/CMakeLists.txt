@@ -3,13 +3,14 @@ add_library(weft_test_gpus STATIC ../support/gpus.cpp)
 target_include_directories(weft_test_gpus PUBLIC ..)
 target_compile_definitions(weft_test_gpus PUBLIC WEFT_TEST_GPUS)
 target_link_libraries(weft_test_gpus PUBLIC weft::gpu weft_catch weft_warnings)
+target_compile_options(weft_test_gpus PRIVATE -O1) # Half the time of -O3 to build.
 target_link_libraries(language_tests PRIVATE weft_test_gpus)
 
 file(GLOB gpu_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gpu_tests ${gpu_sources})
 target_include_directories(gpu_tests PRIVATE "${PROJECT_SOURCE_DIR}/bench")
 target_link_libraries(gpu_tests PRIVATE weft_test_gpus Threads::Threads)
-target_precompile_headers(gpu_tests PRIVATE ../support/support.hpp)
+target_precompile_headers(gpu_tests REUSE_FROM language_tests)
 add_dependencies(weft_tests gpu_tests)
 
 # Only to check Weft's own declarations of the drivers against.

@@ -59,6 +59,19 @@ TEST_CASE("a loop of small kernels runs on the host, and one of large kernels on
   });
 }
 
+TEST_CASE("cpu_function keeps its work and its data on the host") {
+  constexpr auto numbered = weft::fn([](auto xs) {
+    return weft::iota(3) + weft::cpu_function([](auto ys) { return weft::sum(ys); })(xs);
+  });
+  on_gpus([&](const weft::Gpu& gpu) {
+    const Watch watch(gpu);
+    CHECK(same(numbered(watch.gpu, Longs(1000, 1)), {1000, 1001, 1002}));
+    CHECK(watch.saw("cpu_function"));
+    CHECK(watch.stats().launches == 1);
+    CHECK(watch.stats().bytes_uploaded <= 8);
+  });
+}
+
 TEST_CASE("the host reads single elements until the whole array is cheaper") {
   constexpr auto probe = weft::fn([](auto xs, auto i) { return xs[i] + xs[i + 1]; });
   on_gpus([&](const weft::Gpu& gpu) {

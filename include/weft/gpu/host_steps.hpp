@@ -17,9 +17,10 @@ constexpr ir::Ids host_candidates(const Graph& g, bool anywhere) {
     const Op op = g.op(id);
     const bool outermost = ir::is_loop(op) && ir::enclosing_loop(g, id) == ir::root;
     const bool sequential = is_sequential(g, id);
-    const bool forced = (ir::is_loop(op) && g.has(id, forced_to_host)) || feeds_sequential(g, id);
+    const bool forced =
+        (ir::is_loop(op) && g.has(id, ir::flag::on_host)) || feeds_sequential(g, id);
     if (sequential || forced || (outermost && (anywhere || op == Op::Loop))) steps.push(id);
-    id = sequential || op == Op::For || op == Op::Lambda ? g[id].end : id + 1;
+    id = sequential || forced || op == Op::For || op == Op::Lambda ? g[id].end : id + 1;
   }
   return steps;
 }

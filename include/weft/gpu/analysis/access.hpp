@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <weft/gpu/analysis/facts.hpp>
 
 // How the offsets in a loop move with its index.

@@ -21,9 +21,6 @@ inline constexpr int failed_node = 1;    ///< A check, or an Alloc that found th
 inline constexpr int shown = 2;          ///< What the failure shows. The totals of folds follow.
 }  // namespace status
 
-/// The flag of a loop that was recorded inside `cpu_function`.
-inline constexpr int forced_to_host = 1024;
-
 constexpr bool is_buffer(Op op) { return op == Op::Array || op == Op::Alloc; }
 constexpr bool is_check(Op op) { return op == Op::Check || op == Op::Assert; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/gpu/codegen/statements.hpp>
 #include <weft/gpu/tuning.hpp>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/gpu/analysis/nest.hpp>
 #include <weft/gpu/codegen/symbols.hpp>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/gpu/codegen/collectives.hpp>
 
 namespace weft::gpu {

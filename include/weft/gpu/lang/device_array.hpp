@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/gpu/lang/target.hpp>
 #include <weft/memory/array.hpp>
 

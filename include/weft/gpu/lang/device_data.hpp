@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/gpu/lang/best.hpp>
 #include <weft/gpu/lang/device_array.hpp>
 #include <weft/lang/eval.hpp>

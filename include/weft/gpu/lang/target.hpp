@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/gpu/lang/program.hpp>
 #include <weft/gpu/runtime/engine.hpp>
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <utility>
 #include <weft/gpu/drivers/cuda.hpp>
 #include <weft/gpu/drivers/opencl.hpp>
 #include <weft/gpu/runtime/executor.hpp>

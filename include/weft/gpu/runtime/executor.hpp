@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/gpu/runtime/launch.hpp>
 #include <weft/gpu/runtime/placement.hpp>
 #include <weft/gpu/runtime/plain_copy.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/gpu/codegen/accumulator_kernels.hpp>
 #include <weft/gpu/runtime/schedule.hpp>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/gpu/runtime/copy.hpp>
 
 namespace weft::gpu {

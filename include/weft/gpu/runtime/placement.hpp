@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/gpu/runtime/launch.hpp>
 #include <weft/gpu/runtime/program.hpp>
 
@@ -20,7 +21,7 @@ class Placer {
 
   bool prefers_host(const HostStep& step) const {
     const Id loop = step.step;
-    if (g_.has(loop, forced_to_host)) return to_host(loop, "cpu_function asks for it");
+    if (g_.has(loop, ir::flag::on_host)) return to_host(loop, "cpu_function asks for it");
     if (feeds_sequential(g_, loop)) return to_host(loop, "it is made for a sequential step");
     const Estimator estimator(state_, loop);
     const double trips = estimator.trips(loop);

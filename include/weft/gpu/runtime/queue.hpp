@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <utility>
 #include <weft/gpu/codegen/symbols.hpp>
 #include <weft/gpu/drivers/disk_cache.hpp>
 #include <weft/gpu/runtime/pool.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/gpu/runtime/mirror.hpp>
 #include <weft/run/raise.hpp>
 
