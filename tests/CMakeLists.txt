@@ -1,5 +1,9 @@
 find_package(Threads REQUIRED)
 
+# These compile hundreds of programs. The examples and the benchmarks cover full optimisation.
+add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>
+  $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
+
 file(GLOB language_sources CONFIGURE_DEPENDS language/*.cpp)
 add_executable(language_tests ${language_sources})
 target_include_directories(language_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -14,10 +18,7 @@ foreach(source IN LISTS language_sources)
   set_tests_properties(language.${topic} PROPERTIES TIMEOUT 600)
 endforeach()
 
+add_subdirectory(gpu)
+add_subdirectory(ad)
+add_subdirectory(compiler)
 add_subdirectory(compile_errors)
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/gpu/CMakeLists.txt")
-  add_subdirectory(gpu)
-endif()
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/ad/CMakeLists.txt")
-  add_subdirectory(ad)
-endif()

@@ -145,14 +145,18 @@ class Buffers : public Values {
 
   constexpr void lower_store(Id id) {
     const Id node = g.arg(id);
-    const bool streams = interior && is_written_once(id) && !buffer(node).interleaved;
+    // A masked pack may bypass the caches if it turns out to be whole lines.
+    const bool whole_lines = variance && enclosing_loop(g, id) == lanes_loop &&
+                             machine.lanes * size_of(g.type(node)) >= 64 &&
+                             !holds_loop(g, lanes_loop) && outermost_for(g, id) != lanes_loop;
+    const bool streams = (interior || whole_lines) && is_written_once(id);
     for (int copy = 0; copy < copies(); ++copy) {
       const Cells at = cells(node, g.arg(id, 1), copy);
       const Id made = cast(b, at.type, value(g.arg(id, 2), copy));
       if (variance && g.has(id, flag::packed) && !at.indices && !at.stride)
         effect(Code::Compress, {at.address, made, masks[copy] ? masks[copy] : b.truth(true)});
-      else if (streams && !masks[copy] && at.stride && b.is_const(at.stride, 1))
-        effect(Code::Stream, {at.address, made, bypasses_caches(id, copy)});
+      else if (streams && (!masks[copy] || whole_lines) && at.stride && b.is_const(at.stride, 1))
+        effect(Code::Stream, {at.address, made, bypasses_caches(id, copy), masks[copy]});
       else
         write(at, made, masks[copy]);
     }

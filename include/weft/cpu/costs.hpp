@@ -22,6 +22,12 @@ class Costs : public Lanes {
 
   constexpr List<Version> versions(Id loop) { return versions(loop, loop); }
 
+  constexpr bool has_unknown_trips(Id loop) const {
+    for (Id id = loop + 1; id < g[loop].end; ++id)
+      if (is_loop(g.nodes[id].op) && (g.arity(id) > 1 || !is_known(g.arg(id), loop))) return true;
+    return false;
+  }
+
   constexpr Term real(double x) { return {b, b.constant(Type::F64, to_word(x))}; }
   constexpr Term weighed(const Version& version) {
     return Term(b, version.cost) * Term(b, version.penalty);

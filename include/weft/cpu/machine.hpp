@@ -44,7 +44,7 @@ enum class Code : std::uint8_t {
   Gather,        ///< (address, indices, mask); detail says that they are usually consecutive
   Store,         ///< (address, scalar)
   StoreLanes,    ///< (address, pack, mask)
-  Stream,        ///< (address, pack, bypass the caches?)
+  Stream,        ///< (address, pack, bypass the caches?, mask)
   StoreStrided,  ///< (address, pack, stride, mask)
   Scatter,       ///< (address, pack, indices, mask), lane after lane; detail is a monoid, or Select
   Compress,      ///< (address, pack, mask)

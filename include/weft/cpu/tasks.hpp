@@ -214,7 +214,9 @@ class Lowering final : public Costs {
 
   constexpr void launch(Id loop, const Version& version) {
     Term count = term(g.arg(loop));
-    const Term work = Term(b, version.cost) * count.to(Type::F64);
+    // Too little work for two threads is a costly thing to guess wrong.
+    const bool guessed = outermost_for(g, loop) == loop && has_unknown_trips(loop);
+    const Term work = Term(b, version.cost) * count.to(Type::F64) * (guessed ? tuning::doubt : 1);
     Term granule = index(1);
     if (version.mode == Mode::Tiled) {
       const Id columns = only_inner_map(g, loop);

@@ -9,6 +9,7 @@ namespace weft::cpu::tuning {
 inline constexpr double threaded_work = 60'000;  ///< Less stays on one thread.
 inline constexpr double range_work = 20'000;     ///< The least in one range,
 inline constexpr double most_ranges = 512;       ///< until there are this many.
+inline constexpr double doubt = 64;  ///< How much more work a loop may hide in unknown trip counts.
 inline constexpr double scan_bytes = 128 << 10;  ///< What a scan keeps in cache between passes.
 inline constexpr double work_per_private_byte = 0.5;  ///< What makes a copy of the bins worth it.
 inline constexpr double private_bytes = 32 << 20;     ///< For all the copies of inexact bins.

@@ -54,7 +54,15 @@ class Guard final : Inliner {
         bool waits = pending_[id] || pending_[region];
         for (const Id input : from.inputs(id)) waits = waits || pending_[input];
         pending_[id] = waits;
-        if (waits && !eager_[region] && !pending_[region]) changed = pending_[region] = true;
+        if (!waits) continue;
+        // A region is made together with its outputs, and an accumulator with its writes.
+        Ids owners{region};
+        const Op op = from.op(id);
+        if (info(op).placement == Placement::Output || op == Op::Write)
+          owners.push(from.source(id));
+        if (op == Op::Merge) owners.push(from.arg(id, 1));
+        for (const Id owner : owners)
+          if (!eager_[owner] && !pending_[owner]) changed = pending_[owner] = true;
       }
     }
   }

@@ -116,7 +116,7 @@ WEFT_INLINE void write_memory(std::int64_t address, X x, C c, D d) {
   else if constexpr (code == Code::StoreLanes)
     store(to, pack_of(x), mask_from(c));
   else if constexpr (code == Code::Stream)
-    stream(to, pack_of(x), c);
+    stream(to, pack_of(x), c, mask_from(d));
   else if constexpr (code == Code::StoreStrided)
     store_strided(to, pack_of(x), c, mask_from(d));
   else if constexpr (code == Code::Scatter)

@@ -38,16 +38,16 @@ WEFT_INLINE void store(T* to, Pack<T> x, Mask m) {
   store_masked(to, x, m);
 }
 
-template <class T>
-WEFT_INLINE void stream(T* to, Pack<T> x, bool bypass) {
+template <class T, class M>
+WEFT_INLINE void stream(T* to, Pack<T> x, bool bypass, M m) {
   if constexpr (sizeof(T) >= 4)
-    if (bypass && reinterpret_cast<std::uintptr_t>(to) % 16 == 0) {
+    if (bypass && bits_of(m) == every_lane && reinterpret_cast<std::uintptr_t>(to) % 16 == 0) {
       stream_register(reinterpret_cast<char*>(to), (Register<std::int32_t>)x.part[0]);
       if constexpr (sizeof(T) == 8)
         stream_register(reinterpret_cast<char*>(to + lanes / 2), (Register<std::int32_t>)x.part[1]);
       return;
     }
-  store(to, x, All{});
+  store(to, x, m);
 }
 
 // By halves, so that few indices are in registers at a time.
