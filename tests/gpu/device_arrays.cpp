@@ -51,6 +51,7 @@ TEST_CASE("a DeviceArray is a value, zeroed when made") {
     const weft::DeviceArray<int, 2> copy = a;
     weft::assign(a[1], 7);
     CHECK(same(weft::to_host(a), {2, 3}, {0, 0, 0, 7, 7, 7}));
+    CHECK(weft::eval(a(1, 2)) == 7);
     CHECK(same(weft::to_host(copy), {2, 3}, Ints(6)));
     CHECK(same(weft::to_host(weft::device_view(gpu, a.data() + 2, 2)), {0, 7}));
     CHECK(same(weft::to_host(doubled(weft::DeviceArray<int>(gpu, 0))), {}));

@@ -98,6 +98,8 @@ TEST_CASE("what is missing is named") {
                                   {"maths", "absent"}));
   on_gpus([](const weft::Gpu& gpu) {
     CHECK_FALSE(gpu.name().empty());
+    if (!gpu.queue().properties().has_streams)
+      CHECK(raises<weft::DeviceError>([&] { return gpu.on(&gpu.queue().driver()); }, {"OpenCL"}));
     CHECK(raises<weft::DeviceError>([&] { return gpu.tuned({.block = 48}); }, {"48"}));
   });
 }

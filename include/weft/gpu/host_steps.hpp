@@ -121,7 +121,7 @@ class StepCutter final : ir::Rewriter {
   int word_ = 0;
 };
 
-constexpr ir::Frozen<> cut_step(const Graph& plan, Id step) {
+consteval ir::Frozen<> cut_step(Graph plan, Id step) {
   ir::Frozen<> result{};
   ir::Builder builder;
   StepCutter(plan, builder).cut(step);

@@ -45,6 +45,12 @@ class DeviceView : public memory::SymbolicIndexing<DeviceView<T, Rank>> {
       return DeviceView<T, Rank - 1>(gpu_, addresses_[i].data(), addresses_[i].lmad());
   }
 
+  /// An expression for an element.
+  template <class... I>
+  auto operator()(const I&... at) const {
+    return index_symbolically(*this, at...);
+  }
+
   /// The layout as a View, for arithmetic on addresses alone.
   const View<T, Rank>& addresses() const { return addresses_; }
 
@@ -138,6 +144,11 @@ class DeviceArray : public memory::SymbolicIndexing<DeviceArray<T, Rank>> {
   template <std::integral I>
   auto operator[](I i) const {
     return all()[i];
+  }
+
+  template <class... I>
+  auto operator()(const I&... at) const {
+    return index_symbolically(*this, at...);
   }
 
  private:

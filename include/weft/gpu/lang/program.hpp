@@ -24,14 +24,18 @@ inline constexpr auto constant_list = [] {
 }();
 
 template <const auto& plan, Id step>
-inline constexpr ir::Frozen<> step_plan = cut_step(plan.graph(), step);
+constexpr auto make_step_plan() {
+  constexpr ir::Frozen<> big = cut_step(plan.graph(), step);
+  return ir::shrink<big.size, big.operand_count>(big);
+}
+
+template <const auto& plan, Id step>
+inline constexpr auto step_plan = make_step_plan<plan, step>();
 
 template <class Source>
 struct Lowered {
   static constexpr const auto& plan =
       passes::after_passes<Source::template after<passes::pass_count>, pipeline, 1>();
-  static constexpr auto kept = plan;
-
   template <Id step>
   struct Step {
     static constexpr ir::Ids inputs() { return StepBorder(plan.graph(), step).inputs; }
@@ -60,7 +64,7 @@ struct Lowered {
   static Program program() {
     constexpr const auto& steps = constant_list<&candidates<Anywhere>>;
     static constexpr auto host_steps = describe<steps>(std::make_index_sequence<steps.size()>{});
-    return {kept.graph(), Source::failures.all, host_steps};
+    return {plan.graph(), Source::failures.all, host_steps};
   }
 };
 

@@ -70,7 +70,7 @@ class Gpu {
 
   template <class Program>
   static constexpr ir::Graph plan() {
-    return gpu::Lowered<Program>::kept.graph();
+    return gpu::Lowered<Program>::plan.graph();
   }
 
   template <class Program>
