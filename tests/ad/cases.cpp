@@ -153,9 +153,12 @@ TEST_CASE("updates in place cost only their writes") {
   // Saving or copying the array at each step would take 10^10 operations.
   static constexpr Index n = 100000;
   constexpr auto gradient = weft::grad(weft::fn([](auto xs) {
-    return weft::sum(weft::loop(weft::length(xs) - 1, xs, [](auto i, auto ys) {
-      return weft::cond(
-          i >= 0, [&] { return weft::update(ys, i + 1, ys[i] * ys[i + 1]); }, [&] { return ys; });
+    return weft::sum(weft::loop(weft::length(xs) / 2, xs, [](auto pair, auto outer) {
+      return weft::loop(2, outer, [&](auto j, auto ys) {
+        auto i = 2 * pair + j - 1;
+        return weft::cond(
+            i >= 0, [&] { return weft::update(ys, i + 1, ys[i] * ys[i + 1]); }, [&] { return ys; });
+      });
     }));
   }));
   on_cpu_targets([&](auto target) {

@@ -102,6 +102,10 @@ TEST_CASE("indexed writes") {
   check("plus", histogram(plus));
   check("max", histogram(max));
   check("multiplies", histogram(multiplies));
+  check("multiplies, with zeros", [](auto x) {
+    const auto factors = x * (iota(12) != 1);
+    return reduce_by_index(slice(x, 0, 6), multiplies, bins(x, -1), factors);
+  });
   check("any operator", histogram([](auto a, auto b) { return a + b + a * b; }));
   check("min of rows", [](auto x) {
     return sin(reduce_by_index(replicate(2, slice(x, 0, 3) * 0.95), min, array(0, 1, 0, 5),
@@ -192,6 +196,16 @@ TEST_CASE("loops") {
       return cond(x[i] > 0.7, [&] { return update(t, i + 1, t[i] * t[i + 1]); }, [&] { return t; });
     });
   });
+  check("updates in nested loops", [](auto x) {
+    return loop(3, reshape(x, 4, 3), [&](auto i, auto table) {
+      const auto filled = loop(3, table, [&](auto j, auto m) {
+        const auto corner = update(m, std::tuple(0, 0), sin(m(0, 0) * m(i, j)));
+        return update(corner, std::tuple(i + 1, j),
+                      corner(i + 1, (j + 2) % 3) * corner(0, 0) + x[j]);
+      });
+      return update(filled, std::tuple(0, 1), filled(i + 1, 2) * filled(0, 1));
+    });
+  });
   check("updates of rows", [](auto x) {
     return loop(3, reshape(x, 4, 3),
                 [](auto i, auto m) { return update(m, i + 1, m[i] * m[i + 1]); });
@@ -220,6 +234,7 @@ TEST_CASE("derivatives inside programs") {
   check(
       "jacobian",
       [](auto x) { return jacobian([](auto p) { return scan(multiplies, 1.0, p); })(x); }, 4);
+  check("hessian", [](auto x) { return hessian([](auto p) { return product(sin(p)); })(x); }, 4);
   check(
       "several tangents",
       [](auto x) {

@@ -36,6 +36,7 @@ TEST_CASE("every scalar operation has its derivative") {
   CHECK_SCALAR(asin(x) + 2 * acos(y) + 3 * atan(x * y));
   CHECK_SCALAR(sinh(x) + 2 * cosh(y) + 3 * tanh(x * y));
   CHECK_SCALAR(asinh(x) + 2 * acosh(1 + y) + 3 * atanh(x * y));
+  CHECK_SCALAR(min(x * x, y) * max(x, y * y) + max(x, 0.5));
   CHECK_SCALAR(select(x < y, x * x, y * x) + select(y < x, x * y, 2.0));
 }
 

@@ -4,11 +4,16 @@
 
 namespace weft::ad {
 
-/// The array that `array` is an update of, through any number of writes and branches; or itself.
+/// The array that `array` is an update of, through any number of writes, branches and loops; or
+/// itself.
 constexpr Id origin_of(const Graph& g, Id array) {
   switch (g.op(array)) {
     case Op::InPlace: return origin_of(g, g.arg(array));
     case Op::Closed: return origin_of(g, g.arg(g.arg(array), 1 + static_cast<int>(g[array].imm)));
+    case Op::Final: {
+      const Id state = g.arg(array);
+      return origin_of(g, g.arg(state, 1)) == state ? origin_of(g, g.arg(state)) : array;
+    }
     case Op::Merge: {
       const Id first = origin_of(g, g.arg(array, 2));
       return first == origin_of(g, g.arg(array, 3)) ? first : array;

@@ -25,13 +25,14 @@ struct Adjoint<Op::Loop> {
     Sweep::Boundary captured(s, s.captured_by(loop));
     for (const Id x : captured.scalars) inits.push(b.constant(g.type(x), 0));
 
+    const Ids undone = saved.undone(saved.states);
     Id back = none;
     Ids bags;
     const Ids results = iterate(
-        b, saved.steps, inits + saved.undone(), Calls([&](const Ids& in) {
+        b, saved.steps, inits + saved.undone(saved.finals), Calls([&](const Ids& in) {
           back = in[0];
           const Id step = s.image[loop] = Term(b, saved.steps) - 1 - Term(b, back);
-          const Ids undone = saved.restore(step, in.drop(1 + inits.size()));
+          saved.restore(step, in.drop(1 + inits.size()));
           s.recompute(loop);
           for (int k = 0; k < captured.scalars.size(); ++k)
             s.add(captured.scalars[k], in[1 + carried.size() + k]);
@@ -43,8 +44,13 @@ struct Adjoint<Op::Loop> {
             next.push(saved.is_resized(carried[k]) ? d : with_shape(b, d, b.shape(in[1 + k])));
           }
           bags = captured.take_bags();
-          return next + captured.take_sums() + undone;
+          return next + captured.take_sums() + s.images(undone);
         }));
+    // An array that is back as it was takes the place of the one that an outer loop handed in.
+    for (int k = 0; k < undone.size(); ++k)
+      if (const Id init = g.arg(undone[k]);
+          g.op(init) == Op::State && g[init].region == g[loop].region)
+        s.image[init] = results[inits.size() + k];
     captured.deliver(back, bags);
     captured.leave(results.slice(carried.size(), captured.scalars.size()));
     for (int k = 0; k < carried.size(); ++k) s.add(g.arg(carried[k]), results[k]);

@@ -33,17 +33,17 @@ class Checkpoints {
     return s_->from.rank(state) > 0 && s_->from.within(s_->from.extent(state, 0), loop_);
   }
 
-  /// The arrays that `restore` undoes, as they are after the loop.
-  constexpr Ids undone() const {
+  /// Of `all`, which has a node for each state, those for the arrays that `restore` undoes.
+  constexpr Ids undone(const Ids& all) const {
     Ids arrays;
     for (int k = 0; k < states.size(); ++k)
-      if (!saved_[k]) arrays.push(finals[k]);
+      if (!saved_[k]) arrays.push(all[k]);
     return arrays;
   }
 
   /// Gives each state its image at the start of `step`. It takes the undone arrays as they are
-  /// after that step, and gives them as they were before it.
-  constexpr Ids restore(Id step, Ids arrays) const {
+  /// after that step.
+  constexpr void restore(Id step, const Ids& arrays) const {
     Sweep& s = *s_;
     int next = 0;
     for (int k = 0; k < states.size(); ++k) {
@@ -53,11 +53,11 @@ class Checkpoints {
             with_shape(s.to, element(s.to, saved_[k], step), s.images(s.from.shape(state)));
         continue;
       }
+      List<Log> own;
       for (const Log& log : logs_)
-        if (log.state == state) arrays[next] = undo(log, step, arrays[next]);
-      s.image[state] = arrays[next++];
+        if (log.state == state) own.push(log);
+      s.image[state] = undo(own, {step}, arrays[next++]);
     }
-    return arrays;
   }
 
  private:
@@ -114,10 +114,15 @@ class Checkpoints {
   // it.
   constexpr bool plan_logs(Id state, Id version) {
     const Graph& g = s_->from;
-    if (version == state) return true;
+    if (g.op(version) == Op::State) return true;
     if (g.op(version) == Op::InPlace) return plan_logs(state, g.arg(version));
     if (g.op(version) == Op::Merge)
       return plan_logs(state, g.arg(version, 2)) && plan_logs(state, g.arg(version, 3));
+    if (g.op(version) == Op::Final) {
+      const Id inner = g.arg(version);
+      return g.shape(inner) == g.shape(state) && plan_logs(state, g.arg(inner, 1)) &&
+             plan_logs(state, g.arg(inner));
+    }
     const Id open = g.arg(version);
     // Undoing sums may restore a cell twice, which a further derivative would count twice.
     if (g.fields(open) > 1 || !(g.has(open, flag::unique) || s_->round.last)) return false;
@@ -182,7 +187,7 @@ class Checkpoints {
         if (g.within(logs_[k].result, id)) here.push(k);
       if (here.empty()) {
         s.replay(id);
-      } else if (g.op(id) == Op::When) {
+      } else if (is_region(g.op(id))) {
         const Id made = s.replay_region(id, [&] { replay_with_logs(id); });
         for (const int k : here) logs_[k].bag = s.to.make({Op::Each}, {made, logs_[k].bag});
       } else {
@@ -205,9 +210,33 @@ class Checkpoints {
     });
   }
 
-  constexpr Id undo(const Log& log, Id step, Id array) const {
-    const Id target = open({array});
-    return closed(s_->to, target, put_back(target, elements(s_->to, log.arrays, step)))[0];
+  // The loop with state that holds a log's update, inside the `depth` that are being undone.
+  constexpr Id inner_loop(const Log& log, int depth) const {
+    const bool holds_update =
+        depth < log.loops.size() && s_->from.within(log.result, log.loops[depth]);
+    return holds_update ? log.loops[depth] : none;
+  }
+
+  // Undoes `logs` at the steps `at`, of this loop and of some inside it.
+  constexpr Id undo(const List<Log>& logs, const Ids& at, Id array) const {
+    Builder& b = s_->to;
+    for (int k = 0, count = 1; k < logs.size(); k += count, count = 1) {
+      const Id loop = inner_loop(logs[k], at.size() - 1);
+      if (!loop) {
+        Ids entries = logs[k].arrays;
+        for (Id& log : entries) log = element(b, log, at);
+        const Id target = open({array});
+        array = closed(b, target, put_back(target, entries))[0];
+        continue;
+      }
+      while (k + count < logs.size() && inner_loop(logs[k + count], at.size() - 1) == loop) ++count;
+      const Term n(b, s_->mapped(loop));
+      array =
+          iterate(b, n, {array}, Calls([&](const Ids& in) {
+                    return Ids{undo(logs.slice(k, count), at + Ids{n - 1 - Term(b, in[0])}, in[1])};
+                  }))[0];
+    }
+    return array;
   }
 
   constexpr Id put_back(Id target, const Ids& entries) const {

@@ -2,7 +2,7 @@
 
 #include <weft/ir/writes.hpp>
 
-// reduce, scan and reduce_by_index, whose elements may be arrays. An operator that treats each cell
+// reduce and scan, whose elements may be arrays. An operator that treats each cell
 // of its operands alone runs in parallel as a scalar one. Any other runs row after row.
 namespace weft::ir {
 
@@ -91,10 +91,9 @@ constexpr Ids by_field(Builder& b, Id op, const F& run) {
   return results;
 }
 
-/// Whether the operator combines each field alone, with one of `monoids`.
-constexpr bool has_only(const Graph& g, Id op, const List<Op>& monoids) {
+constexpr bool only_adds(const Graph& g, Id op) {
   for (int k = 0; k < g.arity(op); ++k)
-    if (!is_monoid_field(g, op, k) || !monoids.contains(monoid_of(g, op, k))) return false;
+    if (!is_monoid_field(g, op, k) || monoid_of(g, op, k) != Op::Add) return false;
   return true;
 }
 
@@ -139,7 +138,7 @@ constexpr Ids combine_rows(Builder& b, const Callback& op, int flags, Ids inits,
   if (!flat && delivery != Op::Total)
     return scan_row_after_row(b, op, inits, xs, n, delivery == Op::Running);
   const Id function = scalar_operator(b, op, inits, shapes, flags);
-  if (!function || (!flat && is_differentiated(b, inits) && !has_only(b, function, {Op::Add})))
+  if (!function || (!flat && is_differentiated(b, inits) && !only_adds(b, function)))
     return iterate(b, n, inits,
                    Calls([&](const Ids& in) { return op(in.drop(1) + elements(b, xs, in[0])); }));
   return by_field(b, function, [&](Id part, int first, int count) {
@@ -149,74 +148,6 @@ constexpr Ids combine_rows(Builder& b, const Callback& op, int flags, Ids inits,
       return write_block(b, open, row({i}), {}, b.shape(inits[first]));
     });
   });
-}
-
-/// Scatters with Min or Max, as a read of the first value that equals each cell's result.
-constexpr Id scatter_extremes(Builder& b, Id op, Id dest, const Ids& indices, Id values) {
-  const Id scattered = scatter(b, op, {dest}, indices, {values})[0];
-  const Ids shape = b.shape(scattered);
-  const Id best = shaped(b, Op::Stop, b.type(dest), shape, {scattered});
-  const auto wins = [&](Id value, const Ids& cell) {
-    const Term x(b, value);
-    return equal(x, Term(b, element(b, best, cell))) | unequal(x, x);
-  };
-  const Term n(b, common_length(b, indices + Ids{values}));
-  const Id unbeaten = tabulate(b, shape, [&](const Ids& cell) {
-    return select(wins(element(b, dest, cell), cell), -1, n).id;
-  });
-  const Id winners =
-      accumulate(b, monoid(b, Op::Min, Type::I64), {unbeaten}, 0, n, [&](Id open, Id i) {
-        const Ids at = as_indices(b, elements(b, indices, i));
-        return each(b, Op::When, all_within(b, at, best), [&](Id) {
-          const Ids block = shape.drop(at.size());
-          return write_block(
-              b, open,
-              {tabulate(
-                  b, block,
-                  [&](const Ids& j) {
-                    return select(wins(element(b, values, Ids{i} + j), at + j), Term(b, i), n).id;
-                  })},
-              at, block);
-        });
-      })[0];
-  return tabulate(b, shape, [&](const Ids& cell) {
-    const Term winner(b, element(b, winners, cell));
-    return either(
-        b, within(winner, n),
-        [&] { return element(b, values, Ids{winner} + cell.drop(indices.size())); },
-        [&] { return element(b, dest, cell); });
-  });
-}
-
-constexpr Ids reduce_by_index(Builder& b, const Callback& op, int flags, const Ids& dests,
-                              const Ids& indices, const Ids& values) {
-  const List<Ids> shapes = row_shapes(b, dests, indices.size());
-  const Id function = scalar_operator(b, op, dests, shapes, flags);
-  if (function &&
-      (!is_differentiated(b, dests) || has_only(b, function, {Op::Add, Op::Min, Op::Max})))
-    return by_field(b, function, [&](Id part, int first, int count) {
-      if (is_differentiated(b, {dests[first]}) && !is_sum(b, part))
-        return Ids{scatter_extremes(b, part, dests[first], indices, values[first])};
-      return scatter(b, part, dests.slice(first, count), indices, values.slice(first, count));
-    });
-  return iterate(b, common_length(b, indices + values), dests, Calls([&](const Ids& in) {
-                   const Ids at = as_indices(b, elements(b, indices, in[0]));
-                   const Ids bins = in.drop(1);
-                   Term inside(b, b.truth(true));
-                   for (const Id bin : bins) inside = inside & Term(b, all_within(b, at, bin));
-                   return branch(
-                       b, inside, Calls([&](const Ids&) {
-                         Ids operands;
-                         for (const Id bin : bins) operands.push(element(b, bin, at));
-                         for (int k = 0; k < bins.size(); ++k)
-                           operands.push(as_row(b, element(b, values[k], in[0]), shapes[k]));
-                         Ids next = op(operands);
-                         for (int k = 0; k < bins.size(); ++k)
-                           next[k] = overwrite(b, bins[k], at, next[k]);
-                         return next;
-                       }),
-                       Calls([&](const Ids&) { return bins; }));
-                 }));
 }
 
 /// Reduces every element of `xs` with a monoid, in `type`, starting from `init`.

@@ -44,18 +44,23 @@ constexpr Ids pulled_back(ir::Builder& b, Id function, const Ids& dys) {
   return parts(b, vjp, ad::seeds_of(b, function));
 }
 
+constexpr Ids pushed_forward(ir::Builder& b, Id function, const List<Ids>& directions) {
+  Ids args{function};
+  Ids models;
+  for (const Ids& dxs : directions) {
+    args.append(shaped_like(b, dxs, ad::seeds_of(b, function)));
+    models.append(ad::results_of(b, function));
+  }
+  return parts(b, b.make({ir::Op::Jvp, Type::None, directions.size()}, args), models);
+}
+
 struct Jvp {
   static constexpr Ids record(const Operands& in) {
-    ir::Builder& b = in.b;
-    const Id function = traced(b, in[1], in.function(0));
-    const Ids ys = ad::results_of(b, function);
-    Ids args{function};
-    Ids models;
-    for (int k = 2; k < in.size(); ++k) {
-      args.append(shaped_like(b, in[k], in[1]));
-      models.append(ys);
-    }
-    return ys + parts(b, b.make({ir::Op::Jvp, Type::None, in.size() - 2}, args), models);
+    const Id function = traced(in.b, in[1], in.function(0));
+    const Ids ys = ad::results_of(in.b, function);
+    List<Ids> directions;
+    for (int k = 2; k < in.size(); ++k) directions.push(in[k]);
+    return ys + pushed_forward(in.b, function, directions);
   }
 };
 
@@ -80,7 +85,9 @@ struct Vjp {
   }
 };
 
-/// Pulls back each element of each result alone.
+/// Pulls back each element of each result alone. A Hessian is symmetric, so forward mode, which is
+/// cheaper, gives the same rows.
+template <bool Symmetric>
 struct Jacobian {
   static constexpr Ids record(const Operands& in) {
     ir::Builder& b = in.b;
@@ -97,7 +104,10 @@ struct Jacobian {
                                                           ir::Term(b, chosen[axis]));
                                       return hit.id;
                                     });
-                                    return pulled_back(b, in.one(0), dys);
+                                    if constexpr (Symmetric)
+                                      return pushed_forward(b, in.one(0), {dys});
+                                    else
+                                      return pulled_back(b, in.one(0), dys);
                                   })));
     return blocks;
   }
@@ -162,7 +172,7 @@ struct JacobianOf<std::tuple<Y...>, X> {
   using type = std::tuple<typename JacobianOf<Y, X>::type...>;
 };
 
-enum class Wanted { Gradient, ValueAndGradient, Jacobian };
+enum class Wanted { Gradient, ValueAndGradient, Jacobian, Hessian };
 
 /// A derivative of `F` in its first argument.
 template <Wanted wanted, class F>
@@ -173,8 +183,9 @@ struct Derivative {
   constexpr auto operator()(X&& x, Rest&&... rest) const {
     auto whole = trace({}, function, WEFT_FORWARD(x), WEFT_FORWARD(rest)...);
     using Y = ResultOf<decltype(whole)>;
-    if constexpr (wanted == Wanted::Jacobian) {
-      return call<Jacobian, typename JacobianOf<Y, Point<X>>::type>({}, std::move(whole));
+    if constexpr (wanted >= Wanted::Jacobian) {
+      return call<Jacobian<wanted == Wanted::Hessian>, typename JacobianOf<Y, Point<X>>::type>(
+          {}, std::move(whole));
     } else {
       static_assert(
           rank_of<Y> == 0 && leaf_count<Y> == 1,
@@ -252,7 +263,9 @@ constexpr auto value_and_grad(auto f) {
 /// The derivative of each element of the result in each of the argument, the result's axes first.
 constexpr auto jacobian(auto f) { return detail::derivative<detail::Wanted::Jacobian>(f); }
 
-constexpr auto hessian(auto f) { return weft::jacobian(weft::grad(f)); }
+constexpr auto hessian(auto f) {
+  return detail::derivative<detail::Wanted::Hessian>(weft::grad(f));
+}
 
 /// `x`, as a constant to every derivative.
 template <Operand X>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/ir/reductions.hpp>
+#include <weft/ir/histograms.hpp>
 #include <weft/lang/lambdas.hpp>
 
 // The five combinators, and those whose result has a size that depends on the data.

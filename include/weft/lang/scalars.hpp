@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/ad/dual.hpp>
 #include <weft/lang/operands.hpp>
 
 // The C++ operators, conversions and `select`. All apply to arrays element by element.
@@ -260,6 +261,11 @@ struct NamedOperator {
       else
         return elementwise<op, T>(site, WEFT_FORWARD(a), WEFT_FORWARD(b));
     }
+  }
+
+  template <class A, class B, class D = ad::DualOf<A, B>>
+  constexpr D operator()(const A& a, const B& b) const {
+    return D::template apply<op>(D(a), D(b));
   }
 
  private:
