@@ -100,7 +100,8 @@ class AccumulatorKernel final : Statements {
               if ($1[middle] < offset + !left) low = middle + 1;
               else high = middle;
             }
-            if (left && offset >= 0 && low < other_end && $1[low] == offset && (i == pair || $1[i - 1] != offset)) {)",
+            if (left && offset >= 0 && low < other_end && $1[low] == offset &&
+                (i == pair || $1[i - 1] != offset)) {)",
          {step_, offsets});
     apply(op_, total, total, logged(Parameter::Log, "low"));
     line("}\nconst i64 place = i + low - pair - $0;\n$1[place] = offset;",

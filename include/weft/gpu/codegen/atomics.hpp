@@ -72,7 +72,8 @@ class Atomics : public Sweeps {
     apply(op, next, next, {x});
     line(R"(    const $0 change = ($0)($1)($2 ^ (seen >> 8 * lead)) << 8 * lead;
                 const $0 expected = seen;
-                if (change == 0 || (seen = atom_cmpxchg(word, expected, expected ^ change)) == expected) break;
+                if (change != 0) seen = atom_cmpxchg(word, expected, expected ^ change);
+                if (seen == expected) break;
               }
             })",
          {word, type_name(bits_of(type)), to_word(type, next[0])});

@@ -13,7 +13,8 @@ inline Text copy_kernel(int block, Type unit, int rank, const char* declarations
   Text axes;
   for (int k = 0; k < rank; ++k) axes += fill(", i64 n$0, i64 to$0, i64 from$0", {k});
   return indented(fill(R"(#define BLOCK $0
-      KERNEL(BUFFER(GLOBAL $1* __restrict__, to), BUFFER(GLOBAL const $1* __restrict__, from), i64 count$2) {
+      KERNEL(BUFFER(GLOBAL $1* __restrict__, to), BUFFER(GLOBAL const $1* __restrict__, from),
+             i64 count$2) {
         LOCATE(to)
         LOCATE(from)
         $3
@@ -63,7 +64,9 @@ inline Text transpose_kernel(int block, Type unit, int rank) {
         BARRIER();
         UNROLL for (int k = 0; k < $3; k += BLOCK / $3) {
           const int y = k + LANE / $3;
-          if (row + x < n$1 && column + y < n$2) tile[y][x] = from[source + x * from$1 + y * from$2];
+          if (row + x < n$1 && column + y < n$2) {
+            tile[y][x] = from[source + x * from$1 + y * from$2];
+          }
         }
         BARRIER();
         UNROLL for (int k = 0; k < $3; k += BLOCK / $3) {

@@ -37,7 +37,8 @@ class TiledKernel final : Statements {
     line(R"(const i64 tiles_down = ($0 + $2 - 1) / $2, tiles_across = ($1 + $3 - 1) / $3;
             const int x = LANE % $4, y = LANE / $4;
             for (i64 tile = GROUP; tile < to_run; tile += GROUPS) {
-              const i64 top = tile / tiles_across % tiles_down * $2, left = tile % tiles_across * $3;
+              const i64 top = tile / tiles_across % tiles_down * $2;
+              const i64 left = tile % tiles_across * $3;
               i64 batch = tile / tiles_across / tiles_down;)",
          {rows_, columns_, tile_rows(variant_), tile_columns(variant_), across});
     for (int k = nest_.perfect.size() - 3; k >= 0; --k) {
