@@ -49,7 +49,6 @@ target_compile_options(bench_loops PRIVATE ${peer_flags})
 add_executable(bench_overhead overhead/calls.cpp)
 target_link_libraries(bench_overhead PRIVATE
   bench_harness bench_loops benchmark::benchmark weft::weft)
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/gpu/CMakeLists.txt")
-  add_subdirectory(gpu)
-endif()
+
+add_subdirectory(gpu)
 add_subdirectory(gradbench)

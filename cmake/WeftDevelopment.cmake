@@ -16,3 +16,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_library(weft_warnings INTERFACE)
 target_compile_options(weft_warnings INTERFACE
   -Wall -Wextra -Wconversion -Wno-sign-conversion $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+
+# Building a nest for every instruction set takes more than twice as long as for one.
+set(WEFT_TEST_ARCH native CACHE STRING
+  "The -march of the larger tests and of the examples; empty for every instruction set")
+add_library(weft_test_arch INTERFACE)
+if(WEFT_TEST_ARCH AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(weft_test_arch INTERFACE -march=${WEFT_TEST_ARCH})
+endif()

@@ -27,7 +27,7 @@ if (($#)); then
 fi
 
 status=0
-for name in gpu_tests language_tests gpu_bench; do
+for name in gpu_tests language_tests nested_tests ad_tests gpu_bench; do
   echo "== $name"
   SECONDS=0
   if launch "$name"; then

@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(${name} "${source}")
-  target_link_libraries(${name} PRIVATE weft::weft weft_warnings)
+  target_link_libraries(${name} PRIVATE weft::weft weft_warnings weft_test_arch)
 
   if(DEFINED first_example)
     target_precompile_headers(${name} REUSE_FROM ${first_example})

@@ -4,21 +4,41 @@ find_package(Threads REQUIRED)
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>
   $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
 
-file(GLOB language_sources CONFIGURE_DEPENDS language/*.cpp)
-add_executable(language_tests ${language_sources})
-target_include_directories(language_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(language_tests PRIVATE weft::gpu weft_catch weft_warnings Threads::Threads)
-target_precompile_headers(language_tests PRIVATE support/support.hpp)
-add_dependencies(weft_tests language_tests)
+# Linking this makes support::on_every_target include the GPUs.
+add_library(weft_test_support STATIC support/gpus.cpp)
+target_include_directories(weft_test_support PUBLIC .)
+target_compile_definitions(weft_test_support PUBLIC WEFT_TEST_GPUS)
+target_link_libraries(weft_test_support PUBLIC weft::gpu weft_catch weft_warnings Threads::Threads)
 
-# One CTest test for each file. A broken complexity guarantee shows as a timeout.
-foreach(source IN LISTS language_sources)
-  cmake_path(GET source STEM topic)
-  add_test(NAME language.${topic} COMMAND language_tests --filenames-as-tags "[#${topic}]")
-  set_tests_properties(language.${topic} PROPERTIES TIMEOUT 600)
-endforeach()
+# Builds a folder into the program FOLDER_tests, with a CTest test for each file. A broken complexity
+# guarantee shows as a timeout. The program's flags and precompiled header are those of `like`.
+function(weft_test_folder folder like)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE weft_test_support
+    $<$<STREQUAL:${like},nested>:weft_test_arch>)
+  if(folder STREQUAL like)
+    target_precompile_headers(${folder}_tests PRIVATE support/support.hpp)
+  else()
+    target_precompile_headers(${folder}_tests REUSE_FROM ${like}_tests)
+  endif()
+  add_dependencies(weft_tests ${folder}_tests)
+
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM topic)
+    add_test(NAME ${folder}.${topic} COMMAND ${folder}_tests --filenames-as-tags "[#${topic}]")
+    set_tests_properties(${folder}.${topic} PROPERTIES TIMEOUT 600)
+  endforeach()
+endfunction()
+
+# For every instruction set.
+weft_test_folder(language language)
+weft_test_folder(compiler language)
+
+# For WEFT_TEST_ARCH alone.
+weft_test_folder(nested nested)
+weft_test_folder(ad nested)
+weft_test_folder(gpu nested)
 
 add_subdirectory(gpu)
-add_subdirectory(ad)
-add_subdirectory(compiler)
 add_subdirectory(compile_errors)

@@ -1,5 +1,5 @@
 add_executable(sparse_jacobian main.cpp)
-target_link_libraries(sparse_jacobian PRIVATE weft::gpu weft_warnings)
+target_link_libraries(sparse_jacobian PRIVATE weft::gpu weft_warnings weft_test_arch)
 
 if(BUILD_TESTING)
   add_dependencies(weft_tests sparse_jacobian)

@@ -4,7 +4,7 @@
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(corrected_programs OBJECT ${sources})
-target_link_libraries(corrected_programs PRIVATE weft::weft weft_warnings)
+target_link_libraries(corrected_programs PRIVATE weft::weft weft_warnings weft_test_arch)
 target_compile_options(corrected_programs PRIVATE -O0)
 add_dependencies(weft_tests corrected_programs)
 

@@ -142,3 +142,19 @@ TEST_CASE("a failed value drives no allocation and no address") {
     CHECK(first == 2);
   });
 }
+
+TEST_CASE("a read that an inner loop repeats still waits for its bounds check") {
+  constexpr auto program = weft::fn([](auto table, auto keys, auto steps) {
+    return weft::map(
+        [&](auto key) {
+          return weft::loop(steps, 0, [&](auto, auto total) { return 3 * total + table[key]; });
+        },
+        keys);
+  });
+  Longs keys(1000, 1);
+  keys[500] = Index{1} << 40;
+  on_every_target([&](auto target) {
+    CHECK(raises<weft::IndexError>([&] { return program(target, Ints{1, 2}, keys, 5); }));
+    CHECK(same(program(target, Ints{1, 2}, keys, 0), Ints(1000, 0)));
+  });
+}

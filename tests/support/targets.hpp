@@ -29,6 +29,10 @@ inline void report_skipped(const std::string& name, const std::string& reason) {
 inline const std::vector<Named<weft::Cpu>>& cpus() {
   static const auto present = [] {
     std::vector<Named<weft::Cpu>> found{{"seq", weft::seq}, {"par", weft::par}};
+    if (WEFT_LEAST_ISA > 0) {
+      report_skipped("par, on other instruction sets", "this program is built with -march");
+      return found;
+    }
     if (weft::detected_isa() >= weft::Isa::avx2) {
       found.push_back({"par, AVX2", weft::par.limited_to(weft::Isa::avx2)});
     } else {

@@ -117,7 +117,15 @@ class Buffers : public Values {
     if (!variance) return effect(Code::Store, {at.address, made});
     if (op != Op::Select || !at.stride) {
       if (!at.indices) at.indices = iota() * Term(b, at.stride ? at.stride : b.index(0));
-      effect(Code::Scatter, {at.address, made, at.indices, mask}, static_cast<int>(op));
+      // Reading indices again where they came from is faster than taking them out of a pack.
+      Id source = at.indices;
+      if (b.op(source) == Op::Cast && rules::holds_every(b.type(source), b.type(b.arg(source))))
+        source = b.arg(source);
+      if (b.op(source) == Op::Index && b[source].imm == static_cast<Word>(Code::LoadLanes))
+        effect(Code::ScatterFrom, {at.address, made, b.arg(source), mask},
+               static_cast<int>(op) | static_cast<int>(b.type(source)) << 8);
+      else
+        effect(Code::Scatter, {at.address, made, at.indices, mask}, static_cast<int>(op));
     } else if (b.is_const(at.stride, 1)) {
       effect(Code::StoreLanes, {at.address, made, mask});
     } else {

@@ -145,16 +145,25 @@ class Costs : public Lanes {
     bool tiled = false;
   };
 
-  constexpr int access_cost(Id id, const Pricing& p) const {
+  constexpr Term access_cost(Id id, const Pricing& p) {
     const bool update = g.op(id) == Op::Update;
     const Id memory = g.arg(id, update ? 2 : 0);
     const Id offset = g.arg(id, 1);
-    const int scattered = g.op(id) == Op::Load ? tuning::gather_cost : tuning::scatter_cost;
     for (const Staged& read : p.staged)
-      if (read.load == id) return enclosing_loop(g, read.step) == p.lanes && !p.tiled ? 8 : 2;
+      if (read.load == id) return real(enclosing_loop(g, read.step) == p.lanes && !p.tiled ? 8 : 2);
+    const bool shared = memory < p.lanes;
     if (!p.differences.varies(offset))
-      return memory < p.lanes && update ? tuning::across_lanes_cost : 2;
-    return memory < p.lanes && moves_by_one(g, p.guesses, offset, p.lanes, memory) ? 2 : scattered;
+      return real(shared && update ? tuning::across_lanes_cost : 2);
+    if (shared && moves_by_one(g, p.guesses, offset, p.lanes, memory)) return real(2);
+    const Term apart = real(g.op(id) == Op::Load ? tuning::gather_cost : tuning::scatter_cost);
+    Ids loops;
+    if (!shared || update || p.known != p.lanes || !p.guesses.is_affine(offset, loops, false))
+      return apart;
+    const auto at = [&](int lane) {
+      return affine_value(p.guesses, offset,
+                          [&](Id loop) { return index(loop == p.lanes ? lane : 0); });
+    };
+    return select(within(at(1) - at(0) + 1, 6), tuning::interleaved_cost, apart);
   }
 
   constexpr Term in_lanes(Id region, const Pricing& p) {
@@ -170,7 +179,7 @@ class Costs : public Lanes {
         if (op == Op::For && !children(g, id, Op::Fold).empty())
           loops = loops + select(count > tuning::longest_lane_sum, real(never), 0);
       } else if (op == Op::Load || op == Op::Store || op == Op::Update) {
-        plain += access_cost(id, p) + (op == Op::Update ? 2 : 0);
+        loops = loops + (access_cost(id, p) + (op == Op::Update ? 2 : 0));
       } else if (p.guesses.guess(id) == Interior::Guess::Unknown) {
         plain += plain_cost(id) * (g.type(id) == Type::F64   ? 2
                                    : g.type(id) == Type::I64 ? 0.25

@@ -125,7 +125,7 @@ class Lanes : public Regions {
     return fit;
   }
 
-  bool totals_only = false;  ///< Scans give no prefixes, so they are reductions.
+  Id summarised = none;  ///< A loop whose scans give no prefixes, and so are reductions.
 
  private:
   enum class Method : std::uint8_t {
@@ -185,7 +185,7 @@ class Lanes : public Regions {
         !is_integer(g.type(counted)) || g.op(counted) != Op::Cast ||
         g.type(g.arg(counted)) != Type::Bool)
       return false;
-    for (Id id = fold + 1; id < g[g[fold].region].end && !totals_only; ++id)
+    for (Id id = fold + 1; id < g[g[fold].region].end && g[fold].region != summarised; ++id)
       for (int k = 0; k < g.arity(id); ++k) {
         const Id input = g.arg(id, k);
         if (g.op(id) == Op::Running && input == fold) return false;
@@ -203,7 +203,7 @@ class Lanes : public Regions {
       LaneFold state{fold, Method::Tree, {}};
       if (only_counts(fold)) {
         state.method = Method::Count;
-      } else if (!totals_only && is_scan(g, fold)) {
+      } else if (loop != summarised && is_scan(g, fold)) {
         state.method = Method::Prefix;
         state.packs = variables(get_all(accumulator(fold).variables), true);
       } else if (is_monoid_operator(g, g.arg(fold))) {

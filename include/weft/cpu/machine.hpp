@@ -34,6 +34,7 @@ enum class Code : std::uint8_t {
   Lane,          ///< (pack, lane): a scalar
   FirstActive,   ///< (pack, mask): a scalar
   CompareUnder,  ///< (pack, pack, mask): the comparison `detail`, and the mask
+  Quotient,      ///< (pack) of 32-bit integers, over the constant `detail`
   Limit,         ///< (pack, number): Min or Max, as detail says, of floats and one that is no NaN
   Shuffle,       ///< (pack, pack); detail is a Pattern and, shifted left by 8, a distance
 
@@ -47,6 +48,7 @@ enum class Code : std::uint8_t {
   Stream,        ///< (address, pack, bypass the caches?, mask)
   StoreStrided,  ///< (address, pack, stride, mask)
   Scatter,       ///< (address, pack, indices, mask), lane after lane; detail is a monoid, or Select
+  ScatterFrom,   ///< the same, with the address of indices whose Type is (detail >> 8)
   Compress,      ///< (address, pack, mask)
   Prefetch,      ///< (address)
 

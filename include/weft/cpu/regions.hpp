@@ -213,7 +213,8 @@ class Regions : public Buffers {
     for (int copy = 0; copy < (varies(id) ? copies() : 1); ++copy)
       failing.push(both(varies(id) ? masks[copy] : none,
                         arithmetic(Op::Not, Type::Bool, value(g.arg(id), copy))));
-    when(any_copy(failing), [&] {
+    const Id fails = any_copy(failing);
+    when(fails, [&] {
       Ids shown = values(g.args(id, first_shown), 0);
       Id lanes = failing[0];
       for (int copy = 1; copy < failing.size(); ++copy) {
@@ -226,6 +227,8 @@ class Regions : public Buffers {
       pass_all(shown);
       effect(Code::Fail, {}, g[id].imm | shown.size() << 16);
     });
+    // Later reads rely on the check, so they must not move out of the loop that holds it.
+    if (!b.is_const(fails, 0)) b.level(b.depth()).floor = b.depth();
     if (first_shown == 2) alias(id, g.arg(id, 1));
   }
 
@@ -336,6 +339,8 @@ class Regions : public Buffers {
     const Id first = g.arg(id, 2);
     const Id kernel = outermost_for(g, id);
     const bool owned = kernel && first < kernel && sharing_of(g, kernel) == Sharing::Owners;
+    if (g.arg(id) && variance && !owned && first < lanes_loop && !varies(g.arg(id, 1)))
+      return update_from_all(id);
     for (int copy = 0; copy < copies(); ++copy) {
       if (!owned) {
         update_copy(id, copy);
@@ -374,6 +379,22 @@ class Regions : public Buffers {
     }
     for (int k = 0; k < fields; ++k)
       write(at[k], more[k], mask, op && !distinct ? monoid_of(g, op, k) : Op::Select);
+  }
+
+  // The copies too aim at one cell, so they are combined before their lanes are.
+  constexpr void update_from_all(Id id) {
+    const Id op = g.arg(id);
+    const int fields = g.fields(id);
+    const Ids nothing = neutrals(op);
+    Ids total = nothing;
+    for (int copy = 0; copy < copies(); ++copy) {
+      Ids more = values(g.args(id, 2 + fields), copy);
+      for (int k = 0; k < fields; ++k) more[k] = under(masks[copy], more[k], nothing[k]);
+      total = call(op, total + more);
+    }
+    List<Cells> at;
+    for (int k = 0; k < fields; ++k) at.push(cells(g.arg(id, 2 + k), g.arg(id, 1), 0));
+    when(masks[0] ? any_copy(masks) : b.truth(true), [&] { update_one_cell(op, at, total, none); });
   }
 
   // Every lane aims at one cell, through a monoid.

@@ -107,7 +107,8 @@ class Lowering final : public Costs {
 
   constexpr void range(const Task& task, const FrameLayout& frame) {
     const Id loop = task.loop;
-    totals_only = task.role == Task::Role::Summary;
+    const bool totals_only = task.role == Task::Role::Summary;
+    if (totals_only) summarised = loop;
     Ids folds = frame.scans;
     if (totals_only)
       want_only(folds, loop);
@@ -131,8 +132,7 @@ class Lowering final : public Costs {
       ahead = index(tuning::prefetch_distance);
       run_in_lanes(inner, begin, end, true);
     } else if (task.mode == Mode::Lanes) {
-      // Prefetching would take the place of the bins' own misses.
-      if (!totals_only && machine.tuned && !holds(g, loop, Op::Update)) ahead = input(word::ahead);
+      if (!totals_only && machine.tuned) ahead = select(misses_bins(loop), 0, input(word::ahead));
       run_in_lanes(loop, begin, end, machine.tuned);
     } else if (task.mode == Mode::Tiled) {
       run_in_tiles(loop, only_inner_map(g, loop), begin, end);
@@ -144,6 +144,16 @@ class Lowering final : public Costs {
     Ids totals;
     for (const Id fold : folds) totals.append(get_all(accumulator(fold).variables));
     put_all(totals, word::totals);
+  }
+
+  // Whether the loop updates more than a core's cache holds. Prefetching would then only take the
+  // place of those misses.
+  constexpr Term misses_bins(Id loop) {
+    Term large(b, b.truth(false));
+    for (Id id = loop + 1; id < g[loop].end; ++id)
+      if (g.op(id) == Op::Update && g.arg(id, 2) < loop)
+        large = large | (Term(b, buffer(g.arg(id, 2)).length) > tuning::cached_bins);
+    return large;
   }
 
   // The start value is combined once, so all ranges but the first begin with nothing.

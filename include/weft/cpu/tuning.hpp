@@ -20,7 +20,8 @@ inline constexpr int most_owners = 8;
 // Memory.
 inline constexpr std::int64_t streamed_bytes = 24 << 20;  ///< Larger results bypass the caches.
 inline constexpr std::int64_t shortest_streamed_row =
-    2048;                                               ///< That need not start on a cache line.
+    2048;  ///< That need not start on a cache line.
+inline constexpr std::int64_t cached_bins = 1 << 16;
 inline constexpr std::int64_t prefetch_distance = 512;  ///< In elements.
 inline constexpr std::int64_t longest_prefetched_row = 1 << 15;
 inline constexpr std::int64_t longest_panel = 1 << 14;  ///< In steps.
@@ -30,6 +31,7 @@ inline constexpr std::int64_t transposed_rows = 256;
 // Choosing among versions of a nest.
 inline constexpr int gather_cost = 40;
 inline constexpr int scatter_cost = 48;
+inline constexpr int interleaved_cost = 10;   ///< Of a pack whose lanes are at most 4 apart.
 inline constexpr int across_lanes_cost = 10;  ///< Of reducing a pack to a scalar.
 inline constexpr int loop_cost = 5;           ///< Of starting a loop.
 inline constexpr int unknown_trips = 24;      ///< Of a loop whose length is not yet known.

@@ -205,6 +205,11 @@ class Values {
         return instruction(Op::Pure, Code::Limit, type, true, {x, y}, static_cast<int>(op));
       if (is_integer(type) && (op == Op::Div || op == Op::Rem) && k > 1 && (k & (k - 1)) == 0)
         return by_power_of_two(op, Term(b, x), k);
+      if (size_of(type) == 4 && is_integer(type) && (op == Op::Div || op == Op::Rem) && k > 1 &&
+          k <= highest(Type::I32)) {
+        const Term quotient(b, instruction(Op::Pure, Code::Quotient, type, true, {x}, k));
+        return op == Op::Div ? quotient : Term(b, x) - quotient * k;
+      }
     }
     return scalar(b, op, type, x, y, z);
   }

@@ -157,6 +157,23 @@ WEFT_INLINE void store_narrow(T* to, Pack<T> x) {
   store_masked(to, x, mask_of(every_lane));
 }
 
+/// Stores one of `stride` interleaved fields, for a stride of at most 4.
+template <class T>
+WEFT_INLINE void store_interleaved(T* to, Pack<T> x, std::int64_t stride, unsigned active) {
+  constexpr std::uint64_t spread[] = {0x55555555, 0x249249249249, 0x1111111111111111};
+  const std::uint64_t cells = _pdep_u64(active, spread[stride - 2]);
+  // For these strides, multiplying by this and shifting divides a small number exactly.
+  const auto inverse = static_cast<std::int32_t>(stride == 3 ? 86 : stride == 2 ? 128 : 64);
+  Register<std::int32_t> lane =
+      Register<std::int32_t>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} * inverse;
+  for (int k = 0; k < stride; ++k, lane += lanes * inverse) {
+    const auto moved =
+        _mm512_maskz_permutexvar_epi32(0xffff, (__m512i)(lane >> 8), (__m512i)x.part[0]);
+    store_masked(to + k * lanes, Pack<T>{{(typename Pack<T>::Part)moved}},
+                 mask_of(static_cast<unsigned>(cells >> k * lanes)));
+  }
+}
+
 // Compressing in a register and storing under a mask is far faster on AMD than compressing to
 // memory.
 template <class T>

@@ -83,6 +83,8 @@ WEFT_INLINE void across_lanes(R& r, A a, B b, C c) {
     r = lane_of(a, __builtin_ctz(bits_of(pack_of(b))));
   else if constexpr (code == Code::CompareUnder)
     r = compare<static_cast<Op>(form.detail)>(pack_of(a), pack_of(b), c);
+  else if constexpr (code == Code::Quotient)
+    r = {{a.part[0] / T{form.detail}}};
   else if constexpr (code == Code::Limit)
     r = limit<static_cast<Op>(form.detail)>(a, splat(b));
   else
@@ -121,6 +123,9 @@ WEFT_INLINE void write_memory(std::int64_t address, X x, C c, D d) {
     store_strided(to, pack_of(x), c, mask_from(d));
   else if constexpr (code == Code::Scatter)
     scatter<static_cast<Op>(form.detail)>(to, x, c, mask_from(d));
+  else if constexpr (code == Code::ScatterFrom)
+    scatter<static_cast<Op>(form.detail & 255)>(
+        to, x, pointer<const CppType<(form.detail >> 8)>>(c), mask_from(d));
   else
     compress(to, pack_of(x), pack_of(c));
 }

@@ -138,40 +138,45 @@ WEFT_INLINE Pack<T> load_strided(const T* from, std::int64_t stride, M m) {
   }
 }
 
+template <Op op, class T>
+WEFT_INLINE void write_cell(T& cell, T value) {
+  if constexpr (op == Op::Select) {
+    __builtin_prefetch(&cell, 1);  // Stores miss the cache one at a time, and prefetches together.
+    cell = value;
+  } else {
+    cell = operation<op, T>(cell, value);
+  }
+}
+
 /// Combines each active lane, in order, with its cell. `Op::Select` stands for replacing the cell.
 template <Op op, class T, class X, class I, class M>
-WEFT_INLINE void scatter(T* base, X values, Pack<I> at, M m) {
-  Spilled<I> cells = spill(at);
+WEFT_INLINE void scatter(T* base, X values, const I* at, M m) {
+  constexpr bool same = Scalar<X>;
   Spilled<T> spilled;
-
-  asm("" : "+m"(cells));
-  if constexpr (!Scalar<X>) {
+  if constexpr (same) {
+    spilled.lane[0] = values;
+  } else {
     spilled = spill(values);
     asm("" : "+m"(spilled));
   }
-#define WEFT_WRITE_LANE(l)                                        \
-  {                                                               \
-    T value;                                                      \
-    if constexpr (Scalar<X>)                                      \
-      value = values;                                             \
-    else                                                          \
-      value = static_cast<T>(spilled.lane[l]);                    \
-    T& cell = base[cells.lane[l]];                                \
-    if constexpr (op == Op::Select) __builtin_prefetch(&cell, 1); \
-    if constexpr (op == Op::Select)                               \
-      cell = value;                                               \
-    else                                                          \
-      cell = operation<op, T>(cell, value);                       \
-  }
-
   unsigned active = bits_of(m);
   if (active == every_lane) [[likely]] {
 #pragma GCC unroll 16
-    for (int l = 0; l < lanes; ++l) WEFT_WRITE_LANE(l)
-  } else {
-    for (; active != 0; active &= active - 1) WEFT_WRITE_LANE(__builtin_ctz(active))
+    for (int l = 0; l < lanes; ++l)
+      write_cell<op>(base[at[l]], static_cast<T>(spilled.lane[same ? 0 : l]));
+    return;
   }
-#undef WEFT_WRITE_LANE
+  for (; active != 0; active &= active - 1) {
+    const int l = __builtin_ctz(active);
+    write_cell<op>(base[at[l]], static_cast<T>(spilled.lane[same ? 0 : l]));
+  }
+}
+
+template <Op op, class T, class X, class I, class M>
+WEFT_INLINE void scatter(T* base, X values, Pack<I> at, M m) {
+  Spilled<I> cells = spill(at);
+  asm("" : "+m"(cells));
+  scatter<op>(base, values, cells.lane, m);
 }
 
 template <class T>
@@ -182,6 +187,10 @@ template <class T>
 
 template <class T, class M>
 WEFT_INLINE void store_strided(T* to, Pack<T> x, std::int64_t stride, M m) {
+#if WEFT_SIMD_LEVEL == 2
+  if constexpr (sizeof(T) <= 4)
+    if (stride >= 2 && stride <= 4) return store_interleaved(to, x, stride, bits_of(m));
+#endif
   if (stride == 1)
     store(to, x, m);
   else
@@ -215,6 +224,21 @@ template <class T>
 [[gnu::noinline]] void stage(T* panel, const T* from, std::int64_t lane_stride,
                              std::int64_t step_stride, std::int64_t count, std::int64_t width,
                              std::int64_t steps, std::int64_t next) {
+  if (lane_stride >= 2 && lane_stride <= 4 && count == width) {
+    for (std::int64_t step = 0; step < steps; ++step)
+      for (std::int64_t lane = 0; lane < width; lane += lanes) {
+        const T* const first = from + step * step_stride + lane * lane_stride;
+        __builtin_prefetch(
+            pointer<T>(reinterpret_cast<Word>(first) + (4 * next + step * lanes) * Word{sizeof(T)}),
+            0, 2);
+        store(panel + step * width + lane,
+              lane_stride == 2   ? load_strided<2>(first, 2, All{})
+              : lane_stride == 3 ? load_strided<3>(first, 3, All{})
+                                 : load_strided<4>(first, 4, All{}),
+              All{});
+      }
+    return;
+  }
   if (step_stride != 1 || lane_stride == 1) {
     for (std::int64_t step = 0; step < steps; ++step)
       for (std::int64_t lane = 0; lane < width; lane += lanes)

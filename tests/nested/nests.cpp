@@ -217,3 +217,21 @@ TEST_CASE("a stencil reads its neighbours only where they exist") {
     });
   }
 }
+
+TEST_CASE("a scan over rows whose values come from scans of their own") {
+  constexpr auto program = weft::fn([](auto rows) {
+    auto peak = [](auto row) { return weft::maximum(weft::scan(weft::plus, 0, row)); };
+    return weft::scan(weft::plus, 0, weft::map(peak, rows));
+  });
+  constexpr Index rows = 5003, columns = 40;
+  const auto xs = random_integers(rows * columns, -9, 9);
+  int total = 0;
+  const auto expected = tabulated(rows, [&](Index i) {
+    int sum = 0, peak = std::numeric_limits<int>::min();
+    for (Index j = 0; j < columns; ++j) peak = std::max(peak, sum += xs[i * columns + j]);
+    return total += peak;
+  });
+  on_compiled_targets([&](auto target) {
+    CHECK(same(program(target, weft::view(xs.data(), rows, columns)), expected));
+  });
+}

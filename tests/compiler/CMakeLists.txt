@@ -1,6 +1,0 @@
-add_executable(compiler_tests kernels.cpp passes.cpp)
-target_include_directories(compiler_tests PRIVATE "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(compiler_tests PRIVATE weft_test_gpus weft_catch weft_warnings Threads::Threads)
-target_precompile_headers(compiler_tests REUSE_FROM language_tests)
-add_dependencies(weft_tests compiler_tests)
-add_test(NAME compiler COMMAND compiler_tests)
