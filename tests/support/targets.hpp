@@ -29,16 +29,16 @@ inline void report_skipped(const std::string& name, const std::string& reason) {
 inline const std::vector<Named<weft::Cpu>>& cpus() {
   static const auto present = [] {
     std::vector<Named<weft::Cpu>> found{{"seq", weft::seq}, {"par", weft::par}};
-    if (WEFT_LEAST_ISA > 0) {
-      report_skipped("par, on other instruction sets", "this program is built with -march");
-      return found;
-    }
+#ifndef WEFT_CHOOSES_ISA
+    report_skipped("par, on other instruction sets", "this program is built for one");
+#else
     if (weft::detected_isa() >= weft::Isa::avx2) {
       found.push_back({"par, AVX2", weft::par.limited_to(weft::Isa::avx2)});
     } else {
       report_skipped("par, AVX2", "this CPU does not have AVX2");
     }
     found.push_back({"par, baseline", weft::par.limited_to(weft::Isa::baseline)});
+#endif
     return found;
   }();
   return present;

@@ -1,6 +1,8 @@
 #pragma once
 
-#ifdef __x86_64__
+#include <weft/support/platform.hpp>
+
+#if defined(WEFT_CHOOSES_ISA) || WEFT_LEAST_ISA > 0
 #include <immintrin.h>
 #endif
 
@@ -58,7 +60,7 @@ inline constexpr Isa isa = Isa::baseline;
 }  // namespace weft::cpu::WEFT_BUILT_FOR::baseline
 #endif
 
-#if defined(__x86_64__) && WEFT_LEAST_ISA <= 1
+#if defined(WEFT_CHOOSES_ISA) || WEFT_LEAST_ISA == 1
 WEFT_BEGIN_TARGET("avx2,fma,bmi,bmi2,popcnt")
 namespace weft::cpu::inline WEFT_BUILT_FOR::avx2 {
 inline constexpr Isa isa = Isa::avx2;
@@ -74,7 +76,7 @@ inline constexpr Isa isa = Isa::avx2;
 WEFT_END_TARGET
 #endif
 
-#if defined(__x86_64__) && WEFT_LEAST_ISA != 1
+#if defined(WEFT_CHOOSES_ISA) || WEFT_LEAST_ISA == 2
 WEFT_BEGIN_TARGET("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,bmi,bmi2,popcnt")
 namespace weft::cpu::inline WEFT_BUILT_FOR::avx512 {
 inline constexpr Isa isa = Isa::avx512;

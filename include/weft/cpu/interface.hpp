@@ -129,6 +129,8 @@ constexpr Interface describe(const Graph& g, Id loop) {
   Ids binned;
   for (Id id = loop + 1; id < g[loop].end; ++id) {
     const Op op = g.op(id);
+    // A guess can expose a product to fusing, so which body runs an iteration may show in its bits.
+    if ((op == Op::Select || op == Op::Get) && is_float(g.type(id))) face.exact = false;
     if (op == Op::Load) face.bytes_read += size_of(g.type(id));
     const bool shared_update = op == Op::Update && g.arg(id, 2) < loop && g.arg(id);
     if (!shared_update && !(op == Op::Fold && g[id].region == loop)) continue;

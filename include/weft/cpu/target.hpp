@@ -15,7 +15,7 @@ WEFT_INLINE void enter([[maybe_unused]] Isa limit, Word* frame, const Context& c
   avx512::function<plan, program>(frame, context);
 #elif WEFT_LEAST_ISA == 1
   avx2::function<plan, program>(frame, context);
-#elif defined(__x86_64__)
+#elif defined(WEFT_CHOOSES_ISA)
   const Isa isa = std::min(limit, detected_isa());
   if (isa == Isa::avx512)
     avx512::function<plan, program>(frame, context);

@@ -60,7 +60,8 @@ class Plan {
     return false;
   }
   bool is_temporary(ir::Id id) const {
-    return graph_.op(id) == ir::Op::Alloc && !is_result(id) && !graph_.is_const(graph_.extent(id, 0), 0);
+    return graph_.op(id) == ir::Op::Alloc && !is_result(id) &&
+           !graph_.is_const(graph_.extent(id, 0), 0);
   }
 
   static std::string counted(int n, const char* one, const char* many) {
@@ -80,7 +81,8 @@ class Plan {
     std::string reads;
     std::string writes;
     const auto note = [](std::string& list, const std::string& item) {
-      if ((list + ", ").find(item + ", ") == std::string::npos) list += (list.empty() ? "" : ", ") + item;
+      if ((list + ", ").find(item + ", ") == std::string::npos)
+        list += (list.empty() ? "" : ", ") + item;
     };
     for (ir::Id id = loop + 1; id < graph_[loop].end; ++id) {
       const ir::Op op = graph_.op(id);

@@ -21,14 +21,17 @@ namespace weft::run {
     case Fault::Slice:
       throw IndexError("the slice from " + value(0) + " to " + value(1) +
                        " is out of bounds for size " + value(2) + where);
-    case Fault::Division: throw ArithmeticError("integer division of " + value(0) + " by 0" + where);
+    case Fault::Division:
+      throw ArithmeticError("integer division of " + value(0) + " by 0" + where);
     case Fault::UnequalShapes:
       throw ShapeError("the shapes " + format_shape(shown + 1, shown[0]) + " and " +
-                       format_shape(shown + 1 + shown[0], count - 1 - shown[0]) + " differ" + where);
+                       format_shape(shown + 1 + shown[0], count - 1 - shown[0]) + " differ" +
+                       where);
     case Fault::UnequalRows:
       throw ShapeError("the rows of a map have the lengths " + value(0) + " and " + value(1) +
                        where + "; flat_map joins rows of any length");
-    case Fault::Size: throw ShapeError("the size " + value(0) + " is negative or too large" + where);
+    case Fault::Size:
+      throw ShapeError("the size " + value(0) + " is negative or too large" + where);
     case Fault::Reshape:
       throw ShapeError("cannot reshape " + value(0) + " elements to " +
                        format_shape(shown + 1, count - 1) + where);
@@ -41,7 +44,8 @@ namespace weft::run {
       throw Error("the start value " + value(0) + " does not fit the accumulator's type" + where);
     case Fault::Requirement: break;
   }
-  throw Error((failure.message ? failure.message : reinterpret_cast<const char*>(shown[0])) + where);
+  throw Error((failure.message ? failure.message : reinterpret_cast<const char*>(shown[0])) +
+              where);
 }
 
 }  // namespace weft::run

@@ -13,7 +13,9 @@ struct Reference {
   template <class Program>
   void run(const run::Call& call) const {
     using Interpreter = run::Interpreter<std::void_t<Program>>;
-    Interpreter(Program::template graph<passes::defining_passes>.graph(), Program::failures.all, call).run();
+    Interpreter(Program::template graph<passes::defining_passes>.graph(), Program::failures.all,
+                call)
+        .run();
   }
 };
 

@@ -15,7 +15,11 @@
 #elif defined(__AVX2__) && defined(__FMA__)
 #define WEFT_BUILT_FOR built_for_avx2
 #define WEFT_LEAST_ISA 1
+#elif defined(WEFT_BASELINE_ONLY) || !defined(__x86_64__)
+#define WEFT_BUILT_FOR built_for_baseline
+#define WEFT_LEAST_ISA 0
 #else
 #define WEFT_BUILT_FOR built_for_any
 #define WEFT_LEAST_ISA 0
+#define WEFT_CHOOSES_ISA  // At run time.
 #endif
