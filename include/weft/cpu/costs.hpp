@@ -176,8 +176,9 @@ class Costs : public Lanes {
       } else if (is_loop(op)) {
         const Term count = trips(id, p.known);
         loops = loops + count * in_lanes(id, p);
-        if (op == Op::For && !children(g, id, Op::Fold).empty())
-          loops = loops + select(count > tuning::longest_lane_sum, real(never), 0);
+        for (const Id fold : children(g, id, Op::Fold))
+          if (g.type(g.arg(fold, 1)) == Type::F32)
+            loops = loops + select(count > tuning::longest_lane_sum, real(never), 0);
       } else if (op == Op::Load || op == Op::Store || op == Op::Update) {
         loops = loops + (access_cost(id, p) + (op == Op::Update ? 2 : 0));
       } else if (p.guesses.guess(id) == Interior::Guess::Unknown) {

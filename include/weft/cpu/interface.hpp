@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/cpu/machine.hpp>
 #include <weft/ir/frozen.hpp>
 #include <weft/ir/operators.hpp>
@@ -86,6 +87,45 @@ struct FrameLayout {
   }
 };
 
+/// The nodes that the totals of a loop's scans need. An inner parallel loop comes whole, because
+/// the same task must run it in both passes for them to agree.
+constexpr List<bool> summary_nodes(const Graph& g, Id loop) {
+  List<bool> wanted(g.size);
+  for (Id id = 1; id < loop; ++id) wanted[id] = true;
+  Id last = loop;
+  for (const Id fold : children(g, loop, Op::Fold))
+    if (is_scan(g, fold)) wanted[last = fold] = true;
+  for (bool again = true; again;) {
+    again = false;
+    for (Id id = last; id > loop; --id) {
+      const Op op = g.op(id);
+      const Id region = g[id].region;
+      bool needed = wanted[id] || (op == Op::Set && wanted[g.arg(id)]) ||
+                    (op == Op::Assert && wanted[region]);
+      for (Id r = region; r != loop; r = g[r].region)
+        needed = needed || (wanted[r] && (g.op(r) == Op::For || g.op(r) == Op::Lambda));
+      for (const Id changed : written_by(g, id))
+        needed = needed || (changed > loop && wanted[changed]);
+      if (!needed) continue;
+      for (const Id other : g.inputs(id) + Ids{id, region})
+        again |= !std::exchange(wanted[other], true);
+    }
+  }
+  return wanted;
+}
+
+/// Whether those nodes can run ahead of the rest: they write nothing shared, and use no prefix.
+constexpr bool can_summarise(const Graph& g, Id loop) {
+  if (!holds(g, loop, Op::For)) return true;
+  const List<bool> wanted = summary_nodes(g, loop);
+  for (Id id = loop + 1; id < g[loop].end; ++id) {
+    const Op op = g.op(id);
+    const bool prefix = (op == Op::Running || op == Op::Before) && g[id].region == loop;
+    if (wanted[id] && (prefix || (op == Op::Store && g.arg(id) < loop))) return false;
+  }
+  return true;
+}
+
 inline constexpr int most_bins = 64;
 
 constexpr Sharing sharing_of(const Graph& g, Id loop) {
@@ -99,7 +139,8 @@ constexpr Sharing sharing_of(const Graph& g, Id loop) {
     for (const Id buffer : written_by(g, id)) bins.push_new(buffer);
     ordered = ordered || !is_monoid_operator(g, g.arg(id)) || g.op(g.arg(id, 2)) == Op::Array;
   }
-  if (bins.empty()) return ordered ? Sharing::Chain : Sharing::Ranges;
+  if (bins.empty() && !ordered) return Sharing::Ranges;
+  if (bins.empty()) return can_summarise(g, loop) ? Sharing::Chain : Sharing::Serial;
   ordered = ordered || bins.size() > most_bins;
   const Id outermost = outermost_for(g, loop);
   if (outermost != loop)

@@ -84,34 +84,13 @@ class Lowering final : public Costs {
     put_all(joined, word);
   }
 
-  // Only what the scans' totals need.
-  constexpr void want_only(const Ids& scans, Id loop) {
-    wanted = List<bool>(g.size);
-    for (Id id = 1; id < loop; ++id) wanted[id] = true;
-    for (const Id fold : scans) wanted[fold] = true;
-    for (bool again = true; again;) {
-      again = false;
-      for (Id id = scans.back(); id > loop; --id) {
-        const Op op = g.op(id);
-        bool needed =
-            wanted[id] || (op == Op::Set && wanted[g.arg(id)]) ||
-            ((op == Op::Assert || g.op(g[id].region) == Op::Lambda) && wanted[g[id].region]);
-        for (const Id changed : written_by(g, id))
-          needed = needed || (changed > loop && wanted[changed]);
-        if (!needed) continue;
-        for (const Id other : g.inputs(id) + Ids{id, g[id].region})
-          again |= !std::exchange(wanted[other], true);
-      }
-    }
-  }
-
   constexpr void range(const Task& task, const FrameLayout& frame) {
     const Id loop = task.loop;
     const bool totals_only = task.role == Task::Role::Summary;
     if (totals_only) summarised = loop;
     Ids folds = frame.scans;
     if (totals_only)
-      want_only(folds, loop);
+      wanted = summary_nodes(g, loop);
     else
       folds.append(frame.reductions);
 

@@ -24,7 +24,7 @@ inline constexpr std::int64_t shortest_streamed_row =
 inline constexpr std::int64_t cached_bins = 1 << 16;
 inline constexpr std::int64_t prefetch_distance = 512;  ///< In elements.
 inline constexpr std::int64_t longest_prefetched_row = 1 << 15;
-inline constexpr std::int64_t longest_panel = 1 << 14;  ///< In steps.
+inline constexpr std::int64_t longest_panel = 1 << 16;  ///< In steps.
 inline constexpr std::int64_t tile_rows = 252;          ///< That share one staged panel.
 inline constexpr std::int64_t transposed_rows = 256;
 
@@ -35,7 +35,7 @@ inline constexpr int interleaved_cost = 10;   ///< Of a pack whose lanes are at 
 inline constexpr int across_lanes_cost = 10;  ///< Of reducing a pack to a scalar.
 inline constexpr int loop_cost = 5;           ///< Of starting a loop.
 inline constexpr int unknown_trips = 24;      ///< Of a loop whose length is not yet known.
-inline constexpr std::int64_t longest_lane_sum = 1 << 16;  ///< Longer sums must be blocked.
+inline constexpr std::int64_t longest_lane_sum = 1 << 18;  ///< Longer float sums must be blocked.
 inline constexpr std::int64_t longest_private = 1 << 11;   ///< Of an array that each lane has.
 inline constexpr std::int64_t shortest_task = 64;  ///< An inner loop below this length runs inline.
 inline constexpr int longest_unrolled = 4;

@@ -215,10 +215,11 @@ class InlineMaps final : Inliner {
   // Whether its elements go, through any maps, into a reduction, which a tile cannot hold.
   constexpr bool is_reduced(Id array) const {
     for (const Id user : users_.of(array)) {
-      if (from.rank(user) > 0 && is_reduced(user)) return true;
+      if (from.rank(user) > 0 && user > array && is_reduced(user)) return true;
       if (from.rank(user) > 0 || from.op(user) != Op::Index) continue;
       for (const Id output : outputs.of(from[user].region))
-        if (from.op(output) == Op::Total || (from.op(output) == Op::Collect && is_reduced(output)))
+        if (from.op(output) == Op::Total ||
+            (from.op(output) == Op::Collect && output > array && is_reduced(output)))
           return true;
     }
     return false;

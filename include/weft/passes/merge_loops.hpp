@@ -226,6 +226,8 @@ class MergeLoops final : Rewriter {
 
   constexpr bool worth_merging(const Group& a, const Group& b) const {
     if (!a.traits.nested && !b.traits.nested) return true;
+    // A scan runs its inner loops twice, and would take the other's along.
+    if (a.traits.nested && b.traits.nested && (a.traits.ordered || b.traits.ordered)) return false;
     for (const Id input : a.inputs)
       if (from.rank(input) > 0 && b.inputs.contains(input)) return true;
     return false;
