@@ -88,13 +88,16 @@ class Costs : public Lanes {
   constexpr bool is_known(Id id, Id known) const { return id < known || g.op(id) == Op::Const; }
 
   constexpr Term whole_packs(Id loop, Id known) {
-    if (!is_known(g.arg(loop), known)) return real(tuning::unknown_trips + machine.lanes / 2);
+    if (!is_known(g.arg(loop), known)) return trips(loop, known) + machine.lanes / 2;
     return ((term(g.arg(loop)) + (machine.lanes - 1)) & -machine.lanes).to(Type::F64);
   }
 
   constexpr Term trips(Id loop, Id known) {
-    if (g.arity(loop) > 1 || !is_known(g.arg(loop), known)) return real(tuning::unknown_trips);
-    return term(g.arg(loop)).to(Type::F64);
+    Id count = g.arg(loop);
+    // A block is usually as long as its limit allows.
+    if (!is_known(count, known) && g.op(count) == Op::Min) count = g.arg(count, is_known(g.arg(count), known) ? 0 : 1);
+    if (g.arity(loop) > 1 || !is_known(count, known)) return real(tuning::unknown_trips);
+    return term(count).to(Type::F64);
   }
 
   constexpr Term idleness(Id loop, Id known, int width) {
