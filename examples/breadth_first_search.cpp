@@ -20,7 +20,8 @@ constexpr auto distances_from = weft::fn([](auto source, auto offsets, auto targ
     return weft::any(distances == depth);
   };
   auto expand_frontier = [&](auto state) {
-    auto [distances, depth] = state;
+    auto distances = std::get<0>(state);
+    auto depth = std::get<1>(state);
     auto frontier = weft::filter([&](auto v) { return distances[v] == depth; }, vertices);
     auto adjacent = weft::flat_map([&](auto v) { return neighbours[v]; }, frontier);
     auto found = weft::filter([&](auto v) { return distances[v] == unreached; }, adjacent);

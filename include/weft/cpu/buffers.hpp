@@ -146,7 +146,7 @@ class Buffers : public Values {
       // One copy's scalar address may be invalid while another copy runs.
       if (guarded && !at.stride && !at.indices)
         at.indices = iota(Type::I32) & Term(b, b.constant(Type::I32, machine.lanes));
-      if (prefetches && at.stride && b.op(at.stride) == Op::Const) prefetch(at, copy);
+      if (prefetches && at.stride) prefetch(at, copy);
       return cast(b, g.type(id), read(at, masks[copy], steady ? Op::Index : Op::Impure));
     });
   }
@@ -234,7 +234,8 @@ class Buffers : public Values {
   }
 
   constexpr void prefetch(const Cells& at, int copy) {
-    const Word stride = b[at.stride].imm;
+    const Word stride =
+        b.op(at.stride) == Op::Const ? b[at.stride].imm : 1;  // A view's usually is.
     if (stride < -1 || stride > 8) return;
     const Word bytes = machine.lanes * size_of(at.type) * (stride < 0 ? 1 : stride);
     const Id there =

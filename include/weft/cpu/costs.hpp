@@ -95,7 +95,8 @@ class Costs : public Lanes {
   constexpr Term trips(Id loop, Id known) {
     Id count = g.arg(loop);
     // A block is usually as long as its limit allows.
-    if (!is_known(count, known) && g.op(count) == Op::Min) count = g.arg(count, is_known(g.arg(count), known) ? 0 : 1);
+    if (!is_known(count, known) && g.op(count) == Op::Min)
+      count = g.arg(count, is_known(g.arg(count), known) ? 0 : 1);
     if (g.arity(loop) > 1 || !is_known(count, known)) return real(tuning::unknown_trips);
     return term(count).to(Type::F64);
   }

@@ -173,7 +173,7 @@ class Values {
   };
   constexpr Split split(Id x) {
     const bool offset = b.op(x) == Op::Add && b.op(b.arg(x, 1)) == Op::Const;
-    return {{b, offset ? b.arg(x) : x}, {b, offset ? b.arg(x, 1) : b.index(0)}};
+    return {{b, offset ? b.arg(x) : x}, {b, offset ? b.arg(x, 1) : zero_}};
   }
   constexpr Id index_arithmetic(Op op, Id x, Id y) {
     const Split s = split(x);
@@ -272,6 +272,7 @@ class Values {
     return {};
   }
 
+  Id zero_ = b.index(0);
   List<Lifted> pool_;
   List<int> start_;
   List<int> count_;

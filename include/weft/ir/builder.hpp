@@ -81,13 +81,14 @@ class Builder : public Graph {
 
     if (placement > Placement::Output) return make_at(depth(), kind, inputs, count);
 
+    const auto bucket = static_cast<int>(static_cast<std::uint64_t>(kind.imm) % buckets);
     Id newest = none;
     int home = 0;
     for (int k = 0; k < count; ++k) {
       if (inputs[k] > newest) newest = inputs[k];
       if (links_[inputs[k]].depth > home) home = links_[inputs[k]].depth;
     }
-    for (Id twin = newest ? links_[newest].user : leaves_[kind.imm & 31]; twin;
+    for (Id twin = newest ? links_[newest].user : leaves_[bucket]; twin;
          twin = links_[twin].sibling)
       if (matches(twin, kind, inputs, count) && visible(twin)) return twin;
 
@@ -100,7 +101,7 @@ class Builder : public Graph {
       home = speculate(kind, home);
     const Id id = placement == Placement::Output ? make_output(kind, inputs, count)
                                                  : make_at(home, kind, inputs, count);
-    Id& head = newest ? links_[newest].user : leaves_[kind.imm & 31];
+    Id& head = newest ? links_[newest].user : leaves_[bucket];
     links_[id].sibling = head;
     head = id;
     return id;
@@ -251,7 +252,8 @@ class Builder : public Graph {
   List<Links> links_;
   List<Level> levels_;
   Ids asserts_;
-  Ids leaves_ = Ids(32);  // Chains of nodes without operands, by the low bits of imm.
+  static constexpr int buckets = 251;
+  Ids leaves_ = Ids(buckets);  // Chains of nodes without operands, by imm.
 };
 
 }  // namespace weft::ir

@@ -251,11 +251,14 @@ template <class T>
   for (std::int64_t lane = 0; lane < width; lane += lanes)
     for (std::int64_t step = 0; step < steps; step += lanes) {
       const Mask wanted = first_lanes(steps - step);
+      const bool whole = step + lanes <= steps && lane + lanes <= count;
       Pack<T> square[lanes];
 #pragma GCC unroll 16
-      for (int k = 0; k < lanes; ++k)
-        square[k] =
-            lane + k < count ? load(from + (lane + k) * lane_stride + step, wanted) : Pack<T>{};
+      for (int k = 0; k < lanes; ++k) {
+        const T* const row = from + (lane + k) * lane_stride + step;
+        // The processor prefetches for plain loads, and not for masked ones.
+        square[k] = whole ? load(row, All{}) : lane + k < count ? load(row, wanted) : Pack<T>{};
+      }
       for (int k = 0; k < lanes; ++k)
         __builtin_prefetch(
             reinterpret_cast<const T*>(reinterpret_cast<Word>(from + step) +
