@@ -161,6 +161,10 @@ class Buffers : public Values {
     for (int copy = 0; copy < copies(); ++copy) {
       const Cells at = cells(node, g.arg(id, 1), copy);
       const Id made = cast(b, at.type, value(g.arg(id, 2), copy));
+      // An offset kept in a local table is a cursor, and there are too many for the processor to
+      // follow.
+      if (!variance && g.op(g.arg(id, 1)) == Op::Load && g.arg(g.arg(id, 1)) > node)
+        effect(Code::Prefetch, {Term(b, at.address) + 64});
       if (variance && g.has(id, flag::packed) && !at.indices && !at.stride)
         effect(Code::Compress, {at.address, made, masks[copy] ? masks[copy] : b.truth(true)});
       else if (streams && (!masks[copy] || whole_lines) && at.stride && b.is_const(at.stride, 1))

@@ -73,8 +73,9 @@ enum class Pattern : std::uint8_t {
   Evens,  ///< Of the two packs, end to end.
   Odds,
   ShiftUp,  ///< By `distance` lanes, filling from the second pack's lowest.
-  Rotate,   ///< Down by `distance` lanes.
-  Spread,   ///< The last lane to all.
+
+  Exchange,  ///< Of lanes that are `distance` apart, a power of two.
+  Spread,    ///< The last lane to all.
   Reverse,
 };
 

@@ -150,17 +150,37 @@ class Regions : public Buffers {
          [&] { set_all(total.variables + Ids{total.started}, more + Ids{b.truth(true)}); });
   }
 
-  /// Leaves in lane 0 the combination of all lanes, in order.
+  /// The combination of all lanes, in order.
   constexpr Ids across(Id lambda, Ids packs) {
-    const bool any_order = commutes(g, lambda);
-    for (int step = 1; step < machine.lanes; step *= 2) {
+    if (is_monoid_operator(g, lambda)) {
+      for (int k = 0; k < packs.size(); ++k)
+        packs[k] = across(monoid_of(g, lambda, k), Term(b, packs[k]));
+      return packs;
+    }
+    for (int distance = 1; distance < machine.lanes; distance *= 2) {
       Ids moved = packs;
-      for (Id& x : moved)
-        x = shuffle(Pattern::Rotate, x, x, any_order ? machine.lanes / 2 / step : step);
+      for (Id& x : moved) x = shuffle(Pattern::Exchange, x, x, distance);
       packs = call(lambda, packs + moved);
     }
     for (Id& x : packs) x = lane(x, b.index(0));
     return packs;
+  }
+
+  constexpr Id across(Op monoid, Term pack) {
+    // Looking for NaN once, beside the steps, halves the time from the first to the last.
+    const bool extreme =
+        is_float(pack.type()) && is_pack(pack) && (monoid == Op::Min || monoid == Op::Max);
+    Id x = pack;
+    for (int distance = machine.lanes / 2; distance > 0; distance /= 2) {
+      const Id other = shuffle(Pattern::Exchange, x, x, distance);
+      x = extreme ? instruction(Op::Pure, Code::Limit, pack.type(), true, {x, other},
+                                static_cast<int>(monoid))
+                  : binary(b, monoid, x, other);
+    }
+    x = lane(x, b.index(0));
+    if (!extreme) return x;
+    return select(b, any(unequal(pack, pack)),
+                  b.constant(pack.type(), highest(pack.type()) | highest(pack.type()) >> 1), x);
   }
 
   List<Accumulator> accumulators;

@@ -22,7 +22,7 @@ class Sorter {
  private:
   static constexpr int few = 128;
   static constexpr int digits = 256;
-  static constexpr int block = 1 << 14;
+  static constexpr int block = 1 << 15;
 
   constexpr Sorter(ir::Builder& b, Id n) : b_(b), n_(b, n) {}
 

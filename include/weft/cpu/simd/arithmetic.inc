@@ -304,7 +304,8 @@ constexpr int source_lane(Pattern pattern, int distance, int lane) {
     case Pattern::Evens: return 2 * lane;
     case Pattern::Odds: return 2 * lane + 1;
     case Pattern::ShiftUp: return lane < distance ? lanes + lane : lane - distance;
-    case Pattern::Rotate: return (lane + distance) % lanes;
+
+    case Pattern::Exchange: return lane ^ distance;
     case Pattern::Spread: return lanes - 1;
     default: return lanes - 1 - lane;
   }

@@ -86,7 +86,7 @@ WEFT_INLINE void across_lanes(R& r, A a, B b, C c) {
   else if constexpr (code == Code::Quotient)
     r = {{a.part[0] / T{form.detail}}};
   else if constexpr (code == Code::Limit)
-    r = limit<static_cast<Op>(form.detail)>(a, splat(b));
+    r = limit<static_cast<Op>(form.detail)>(a, pack_of(b));
   else
     r = shuffle<static_cast<Pattern>(form.detail & 255), (form.detail >> 8)>(pack_of(a),
                                                                              pack_of(b));
