@@ -12,8 +12,8 @@ WEFT_INLINE Pack<T> load(const T* from, All /*all*/) {
   if constexpr (sizeof(T) < 4) {
     return load_narrow(from);
   } else {
-    typedef Register<T> Unaligned
-        __attribute__((aligned(1), may_alias));  // NOLINT(modernize-use-using)
+    // NOLINTNEXTLINE(modernize-use-using)
+    typedef Register<T> Unaligned __attribute__((aligned(1), may_alias));
     WEFT_BY_PART(Pack<T>, *reinterpret_cast<const Unaligned*>(from + k * Pack<T>::per_part));
   }
 }
@@ -27,8 +27,8 @@ WEFT_INLINE void store(T* to, Pack<T> x, All /*all*/) {
   if constexpr (sizeof(T) < 4) {
     store_narrow(to, x);
   } else {
-    typedef Register<T> Unaligned
-        __attribute__((aligned(1), may_alias));  // NOLINT(modernize-use-using)
+    // NOLINTNEXTLINE(modernize-use-using)
+    typedef Register<T> Unaligned __attribute__((aligned(1), may_alias));
     *reinterpret_cast<Unaligned*>(to) = x.part[0];
     if constexpr (sizeof(T) == 8) *reinterpret_cast<Unaligned*>(to + lanes / 2) = x.part[1];
   }
