@@ -32,7 +32,7 @@ enum class Code : std::uint8_t {
   Any,           ///< (mask)
   CountLanes,    ///< (mask)
   Lane,          ///< (pack, lane): a scalar
-  FirstActive,   ///< (pack, mask): a scalar
+  FirstActive,   ///< (pack, mask): a scalar; the last lane if none is active
   CompareUnder,  ///< (pack, pack, mask): the comparison `detail`, and the mask
   Quotient,      ///< (pack) of 32-bit integers, over the constant `detail`
   Limit,         ///< (pack, number): Min or Max, as detail says, of floats and one that is no NaN

@@ -80,7 +80,7 @@ WEFT_INLINE void across_lanes(R& r, A a, B b, C c) {
   else if constexpr (code == Code::Lane)
     r = lane_of(a, b);
   else if constexpr (code == Code::FirstActive)
-    r = lane_of(a, __builtin_ctz(bits_of(pack_of(b))));
+    r = lane_of(a, __builtin_ctz(bits_of(pack_of(b)) | 1U << (lanes - 1)));
   else if constexpr (code == Code::CompareUnder)
     r = compare<static_cast<Op>(form.detail)>(pack_of(a), pack_of(b), c);
   else if constexpr (code == Code::Quotient)
