@@ -26,6 +26,8 @@ target_link_libraries(bench_main PUBLIC bench_harness)
 theme_sources(weft_sources cpu)
 add_executable(bench_weft cpu/gradients.cpp ${weft_sources})
 target_link_libraries(bench_weft PRIVATE bench_main weft::weft)
+# Three instruction sets would take minutes and gigabytes to build, and only this one would run.
+set_source_files_properties(cpu/gradients.cpp PROPERTIES COMPILE_OPTIONS -march=native)
 
 theme_sources(peer_sources peers)
 add_executable(bench_peers ${peer_sources})
