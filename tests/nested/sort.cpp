@@ -1,4 +1,6 @@
 // sort and sort_by.
+#include <cstring>
+
 #include "support/support.hpp"
 
 using namespace support;
@@ -27,6 +29,23 @@ TEST_CASE("sort puts NaN of either sign last, and treats the two zeros as equal"
 
     const auto zeros = sorted(target, Floats{0.f, -0.f, 0.f});
     CHECK(same(tabulated(3, [&](Index i) { return int{std::signbit(zeros(i))}; }), {0, 1, 0}));
+  });
+}
+
+TEST_CASE("sort handles keys that crowd together, and keeps the order of zeros among many") {
+  const Index n = 400'009;
+  const auto small = random_integers<std::int64_t>(n, -3, 3);
+  const auto shifts = random_integers<std::int64_t>(n, 0, 200);
+  const auto xs = tabulated(n, [&](Index i) {
+    if (i % 1000 == 0) return i % 3000 == 0 ? 1e300 : -0.0;
+    return i % 2 ? 1 + std::ldexp(double(i * small[i]), -52)
+                 : std::ldexp(double(small[i]), -int(shifts[i]));
+  });
+  auto expected = xs;
+  std::stable_sort(expected.begin(), expected.end());
+  on_targets_for(10 * n, [&](auto target) {
+    const auto got = sorted(target, xs);
+    CHECK(std::memcmp(got.data(), expected.data(), n * sizeof(double)) == 0);
   });
 }
 

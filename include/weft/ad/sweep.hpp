@@ -19,8 +19,11 @@ class Sweep : public Differentiator {
   constexpr virtual void recompute(Id region) = 0;
 
   constexpr void pull_all(const Ids& ids) {
-    for (int k = ids.size() - 1; k >= 0; --k)
-      if (active[ids[k]]) pull(ids[k]);
+    for (int k = ids.size() - 1; k >= 0; --k) {
+      if (!active[ids[k]]) continue;
+      to.site = from.nodes[ids[k]].site;
+      pull(ids[k]);
+    }
   }
   constexpr void pull_contents(Id region) {
     Ids ids;

@@ -73,6 +73,8 @@ class Differentiator : public Transform {
   constexpr Differentiator(const Round& current, const Ids& copied, Id traced)
       : Transform(current), active(current.graph, current.users, current.outputs, traced) {
     image = copied;
+    for (Id id = 1; id < traced; ++id)
+      if (from.nodes[id].op == Op::HostCall && active[id]) to.reject(Mistake::NoDerivative);
   }
   constexpr ~Differentiator() = default;
 };

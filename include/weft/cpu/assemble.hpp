@@ -82,7 +82,8 @@ class Assembler {
       i.form.op = Op::Effect;
       i.form.code = static_cast<Code>(n.imm & 255);
       i.imm = n.imm >> 8;
-      if (i.form.code < Code::Put) i.form.detail = static_cast<int>(i.imm);
+      if (i.form.code < Code::Put || i.form.code == Code::Sort)
+        i.form.detail = static_cast<int>(i.imm);
     }
     for (int k = 0; k < n.count; ++k) {
       const Id input = g_.operands[n.first + k];

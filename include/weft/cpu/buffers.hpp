@@ -70,6 +70,12 @@ class Buffers : public Values {
     for (int k = 0; k < 4; ++k) set(variables[k], old[k ^ 2]);
   }
 
+  constexpr void lower_sort(Id id) {
+    pass_all({current(buffer(g.arg(id)).address), current(buffer(g.arg(id, 1)).address),
+              value(g.arg(id, 2))});
+    effect(Code::Sort, {b.constant(g.type(g.arg(id)), 0)}, g[id].imm);
+  }
+
   /// Cells in memory: an address, and how the lanes differ from it.
   struct Cells {
     Type type;  ///< Booleans are bytes.

@@ -10,6 +10,7 @@
 #include <limits>
 #include <weft/cpu/listing.hpp>
 #include <weft/cpu/runtime.hpp>
+#include <weft/cpu/sort.hpp>
 
 // Compiles the packs and the expander once for each instruction set, each in its own namespace. The
 // target must be on every function: with it only on the entry point, GCC's code is ten times
@@ -61,7 +62,7 @@ inline constexpr Isa isa = Isa::baseline;
 #endif
 
 #if defined(WEFT_CHOOSES_ISA) || WEFT_LEAST_ISA == 1
-WEFT_BEGIN_TARGET("avx2,fma,bmi,bmi2,popcnt")
+WEFT_BEGIN_TARGET("avx2,fma,f16c,bmi,bmi2,popcnt")
 namespace weft::cpu::inline WEFT_BUILT_FOR::avx2 {
 inline constexpr Isa isa = Isa::avx2;
 #define WEFT_SIMD_LEVEL 1

@@ -13,12 +13,13 @@ constexpr bool is_buffer(const Graph& g, Id id) {
   return g.op(id) == Op::Alloc || g.op(id) == Op::Array;
 }
 
-/// The buffers that a Store, an Update or a Swap changes.
+/// The buffers that a statement changes.
 constexpr Ids written_by(const Graph& g, Id id) {
   const Op op = g.nodes[id].op;
   if (op == Op::Store) return {g.arg(id)};
   if (op == Op::Update) return g.args(id, 2).slice(0, g.fields(id));
   if (op == Op::Swap) return g.args(id);
+  if (op == Op::Sort) return {g.arg(id, 1)};
   return {};
 }
 

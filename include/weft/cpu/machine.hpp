@@ -63,10 +63,12 @@ enum class Code : std::uint8_t {
   Shape,      ///< (extent or scalar): word (detail >> 16) of result `detail`
   Yield,      ///< slot `detail` becomes the result (detail >> 16)
   Fail,       ///< failure `detail`, showing (detail >> 16) words
-  Stage,   ///< (a zero as wide as an element): copies a panel: to, from, lane stride, step stride,
-           ///< lanes, width, steps, next
-  Call,    ///< runs the loop `detail`, on the frame in scratch
-  Launch,  ///< runs the function's own loop in the Mode `detail`, on its own frame
+  Stage,  ///< (a zero as wide as an element): copies a panel: to, from, lane stride, step stride,
+          ///< lanes, width, steps, next
+  Sort,   ///< (a zero of the elements' type): from, to, count; `detail` asks for indices
+  HostCall,  ///< the function of failure `detail`, on the scratch words
+  Call,      ///< runs the loop `detail`, on the frame in scratch
+  Launch,    ///< runs the function's own loop in the Mode `detail`, on its own frame
 };
 
 enum class Pattern : std::uint8_t {

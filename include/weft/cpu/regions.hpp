@@ -53,6 +53,8 @@ class Regions : public Buffers {
       case Op::Total: return lower_in_sequence(id);
       case Op::Check:
       case Op::Assert: return lower_check(id);
+      case Op::HostCall: return lower_host_call(id);
+      case Op::Sort: return lower_sort(id);
       case Op::Alloc: return lower_alloc(id);
       case Op::Swap: return lower_swap(id);
       case Op::Load: return lower_load(id);
@@ -252,12 +254,32 @@ class Regions : public Buffers {
     if (first_shown == 2) alias(id, g.arg(id, 1));
   }
 
+  constexpr void lower_host_call(Id id) {
+    const auto call_with = [&](const Ids& arguments) {
+      pass_all(arguments);
+      return instruction(Op::Impure, Code::HostCall, g.type(id), false, {}, g[id].imm);
+    };
+    define(id, varies(id) ? copies() : 1, [&](int copy) {
+      Ids arguments = values(g.args(id), copy);
+      if (!varies(id)) return call_with(arguments);
+      const Id results = variable(b.constant(g.type(id), 0), true);
+      const Term which(b, b.open(Op::Loop, {b.index(machine.lanes)}));
+      when(masks[copy] ? lane(masks[copy], which) : b.truth(true), [&] {
+        for (Id& x : arguments) x = lane(x, which);
+        const Id result = call_with(arguments);
+        set(results, select(b, equal(iota(Type::I32), which.to(Type::I32)), result, get(results)));
+      });
+      b.close();
+      return get(results).id;
+    });
+  }
+
   // Whether a branch is worth no test: it is short, and harmless with no lane running.
   constexpr bool is_light(Id region) const {
     int cost = 0;
     for (Id id = region + 1; id < g[region].end; ++id) {
       const Op op = g.nodes[id].op;
-      const bool masked = op == Op::Load || op == Op::Check || op == Op::Assert;
+      const bool masked = op == Op::Load || may_raise(op) || op == Op::Assert;
       if (is_loop(op) || op == Op::Alloc || (masked && !varies(id))) return false;
       cost += is_scalar_op(op) ? info(op).cost : 1;
     }

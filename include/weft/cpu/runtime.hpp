@@ -13,13 +13,23 @@
 // results are joined in order, so results do not depend on the number of threads.
 namespace weft::cpu {
 
+struct Context;
+using Function = void (*)(Word* frame, const Context& context);
+
+/// Runs each of a program's outermost parallel loops in its place, to time it.
+struct Timer {
+  virtual void time(Id loop, Function kernel, Word* frame, const Context& context) = 0;
+
+ protected:
+  ~Timer() = default;
+};
+
 struct Context {
   const run::Call* call;
   const Failure* failures;
   bool threaded;
+  Timer* timer = nullptr;
 };
-
-using Function = void (*)(Word* frame, const Context& context);
 
 /// A buffer that a loop updates through a monoid. Its address and length are at `word` of the
 /// frame.

@@ -46,15 +46,17 @@ class Cpu {
   constexpr Cpu limited_to(Isa isa) const { return Cpu(threaded_, isa); }
 
   template <class Program>
-  WEFT_INLINE void run(const run::Call& call) const {
-    run_plan<Program::template after<passes::pass_count>>(call, Program::failures.all);
+  WEFT_INLINE void run(const run::Call& call, cpu::Timer* timer = nullptr) const {
+    run_plan<Program::template after<passes::pass_count>>(call, Program::failures.all, timer);
   }
 
   /// Runs any compact graph in imperative form. It may also store to its Array arguments.
   template <const auto& plan>
-  WEFT_INLINE void run_plan(const run::Call& call, const ir::Failure* failures) const {
+  WEFT_INLINE void run_plan(const run::Call& call, const ir::Failure* failures,
+                            cpu::Timer* timer = nullptr) const {
     // The program only reads its frame; tasks write their totals to theirs.
-    cpu::enter<plan>(limit_, const_cast<ir::Word*>(call.frame), {&call, failures, threaded_});
+    cpu::enter<plan>(limit_, const_cast<ir::Word*>(call.frame),
+                     {&call, failures, threaded_, timer});
   }
 
  private:

@@ -28,6 +28,10 @@ inline constexpr std::int64_t longest_panel = 1 << 16;  ///< In steps.
 inline constexpr std::int64_t tile_rows = 252;          ///< That share one staged panel.
 inline constexpr std::int64_t transposed_rows = 256;
 
+// Sorting.
+inline constexpr std::int64_t sorted_in_cache = 384 << 10;  ///< In bytes.
+inline constexpr std::int64_t most_buckets = 1024;
+
 // Choosing among versions of a nest.
 inline constexpr int gather_cost = 40;
 inline constexpr int scatter_cost = 48;

@@ -31,7 +31,7 @@ class Builder : public Graph {
   };
 
   List<Failure> failures;
-  Site site{};  ///< The line that new checks report.
+  Site site{};  ///< The line that new nodes come from.
   Mistake mistake = Mistake::None;
   Site mistake_site{};
   /// Whether loops and branches may move outwards. Once size checks are statements, nothing says
@@ -112,7 +112,7 @@ class Builder : public Graph {
     const Id id = append(kind, inputs, count, depth);
     Level& home = levels_[depth];
     for (int k = 0; k < count; ++k) home.uses |= std::uint64_t{1} << links_[inputs[k]].depth;
-    if (kind.op == Op::Check)
+    if (kind.op == Op::Check || kind.op == Op::HostCall)
       home.fallible = true;
     else if (kind.op == Op::Assert) {
       home.floor = depth;  // Later reads rely on it.
@@ -191,7 +191,7 @@ class Builder : public Graph {
 
   constexpr Id append(const Kind& kind, const Id* inputs, int count, int depth) {
     nodes_.push({kind.op, kind.type, kind.rank, kind.flags, root, none, none, none,
-                 operands_.size(), count, kind.imm});
+                 operands_.size(), count, kind.imm, site});
     links_.push({depth, none, none});
     for (int k = 0; k < count; ++k) operands_.push(inputs[k]);
     nodes = nodes_.begin();

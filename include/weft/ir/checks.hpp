@@ -28,6 +28,12 @@ constexpr Id check(Builder& b, Id ok, Id value, Fault fault, const Ids& shown,
   return b.make({Op::Check, b.type(value), failure(b, fault, message)}, Ids{ok, value} + shown);
 }
 
+/// What a function of the host gives for some scalars. It takes and gives them as words.
+constexpr Id host_call(Builder& b, Type type, Word (*function)(const Word*), const Ids& arguments) {
+  b.failures.push({Fault::HostCall, b.site, nullptr, function});
+  return b.make({Op::HostCall, type, b.failures.size() - 1}, arguments);
+}
+
 constexpr Id check_index(Builder& b, Id i, Id size) {
   return check(b, binary(b, Op::Within, i, size), i, Fault::Index, {i, size});
 }

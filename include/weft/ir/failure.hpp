@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/ir/type.hpp>
 #include <weft/support/site.hpp>
 
 namespace weft::ir {
@@ -18,13 +19,15 @@ enum class Fault : std::uint8_t {
   Offsets,  ///< start, stop, size
   Init,
   Requirement,  ///< the message's address, if it is known only at run time
+  HostCall,     ///< The function throws what it likes.
 };
 
-/// What the imm of a Check or an Assert refers to.
+/// What the imm of a Check, an Assert or a HostCall refers to.
 struct Failure {
   Fault fault;
   Site site;
   const char* message;
+  Word (*function)(const Word* arguments) = nullptr;
 };
 
 /// What makes a program fail to compile.

@@ -45,6 +45,7 @@ struct Node {
   int first;  ///< Where its operands start.
   int count;
   Word imm;
+  Site site;  ///< The line of the operation that it comes from, if that is known.
 };
 
 /// A program, as a read-only view. In a compact graph nothing is dead and ids follow execution

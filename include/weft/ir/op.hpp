@@ -33,6 +33,8 @@
   X(Select, select, 3, 1)                                                         \
   X(Cast, cast, 1, 1) /* float to integer saturates, and NaN gives zero */        \
   X(Bitcast, bitcast, 1, 0)                                                       \
+  X(FromHalf, from_half, 1, 1) /* the float that a u16 holds as an IEEE half */   \
+  X(ToHalf, to_half, 1, 1)     /* the reverse, rounding to the nearest even */    \
   X(Fma, fma, 3, 1)                                                               \
   X(Rsqrt, rsqrt, 1, 6)
 
@@ -96,8 +98,10 @@
   X(Running, running, Anchored) /* (fold): field imm, up to and with this iteration */            \
   X(Before, before, Anchored)   /* (fold): field imm, up to this iteration */                     \
   X(Total, total, Output)       /* (fold): field imm, after the loop */                           \
-  X(Check, check, Anchored)     /* (ok, value, shown...): the value, or failure imm */            \
-  X(Assert, assert, Statement)  /* (ok, shown...): failure imm unless ok */                       \
+  X(HostCall, host_call,                                                                          \
+    Anchored)                  /* (scalars...): the function of failure imm, which may throw */   \
+  X(Check, check, Anchored)    /* (ok, value, shown...): the value, or failure imm */             \
+  X(Assert, assert, Statement) /* (ok, shown...): failure imm unless ok */                        \
   /* Functional form: arrays are values. */                                                       \
   X(Index, index, Reading)     /* (array, indices...), unchecked */                               \
   X(Table, table, Floating)    /* (scalars...) */                                                 \
@@ -105,6 +109,7 @@
   X(InPlace, in_place, Pinned) /* (array), which must not need a copy */                          \
   X(Count, count, Reading)     /* (flags): how many are true */                                   \
   X(Filter, filter, Reading)   /* (array, flags) */                                               \
+  X(Sorted, sorted, Reading)   /* (vector) in stable order; or, if imm is 1, its indices in it */ \
   X(Collect, collect, Output)  /* (for, value) or (for, value, keep, position) */                 \
   X(State, state, Pinned)      /* (init, next), of the Loop that holds it */                      \
   X(Final, final, Output)      /* (state) */                                                      \
@@ -127,6 +132,7 @@
   X(Load, load, Pinned)         /* (buffer, offset) */                                            \
   X(Store, store, Statement)    /* (buffer, offset, value) */                                     \
   X(Update, update, Statement)  /* (operator or none, offset, buffers..., values...) */           \
+  X(Sort, sort, Statement)      /* (from, to, n): a Sorted, between whole contiguous buffers */   \
   X(Variable, variable, Pinned) /* (init) */                                                      \
   X(Get, get, Pinned)           /* (variable) */                                                  \
   X(Set, set, Statement)        /* (variable, value) */                                           \
@@ -173,9 +179,11 @@ constexpr const OpInfo& info(Op op) { return op_table[static_cast<int>(op)]; }
 
 constexpr bool is_scalar_op(Op op) { return op < Op::Const; }
 constexpr bool is_library_function(Op op) { return op >= Op::Exp && op < Op::Const; }
+constexpr bool is_conversion(Op op) { return op >= Op::Cast && op <= Op::ToHalf; }
 constexpr bool is_comparison(Op op) { return op >= Op::Eq && op <= Op::Within; }
 constexpr bool is_region(Op op) { return op >= Op::Root && op <= Op::Lambda; }
 constexpr bool is_derivative_mark(Op op) { return op >= Op::Seed && op <= Op::Stop; }
+constexpr bool may_raise(Op op) { return op == Op::Check || op == Op::HostCall; }
 constexpr bool is_loop(Op op) { return op == Op::For || op == Op::Loop; }
 
 /// Whether `op` is associative and commutative, with a neutral element.

@@ -26,12 +26,8 @@ class Replayer : public Rewriter {
   using Rewriter::image;
   using Rewriter::images;
   using Rewriter::mapped;
+  using Rewriter::replay;
   using Rewriter::to;
-
-  constexpr void replay(Id id) {
-    const Id made = rewrite(id);
-    image[id] = made;
-  }
 
   /// Replays the nodes of a region into the open one. Its parameters and state must have images.
   constexpr void replay_contents(Id region) {

@@ -26,10 +26,14 @@ class Rewriter {
 
   /// Rewrites the nodes of a region, into the region that is open.
   constexpr virtual void walk(Id region) {
-    for (Id id = from.nodes[region].child; id; id = from.nodes[id].next) {
-      const Id made = rewrite(id);
-      image[id] = made;
-    }
+    for (Id id = from.nodes[region].child; id; id = from.nodes[id].next) replay(id);
+  }
+
+  /// Gives `id` its image. What that makes comes from the same line.
+  constexpr void replay(Id id) {
+    to.site = from.nodes[id].site;
+    const Id made = rewrite(id);
+    image[id] = made;
   }
 
   /// Runs after a region's nodes, before it closes.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <type_traits>
+#include <weft/ir/half.hpp>
 #include <weft/ir/op.hpp>
 #include <weft/ir/type.hpp>
 #include <weft/support/platform.hpp>
@@ -193,6 +194,8 @@ constexpr Word evaluate(Op op, Type to, Type from, Word a, Word b, Word c) {
   if (op == Op::Select) return a ? b : c;
   if (op == Op::Cast) return convert(to, from, a);
   if (op == Op::Bitcast) return wrap(to, a);
+  if (op == Op::FromHalf) return to_word(from_half(from_word<std::uint16_t>(a)));
+  if (op == Op::ToHalf) return to_half(from_word<float>(a));
   if (from == Type::F32) return operate_on<last, float>(op, a, b, c);
   if (from == Type::F64) return operate_on<last, double>(op, a, b, c);
   if (op >= Op::Popcount) {
@@ -203,6 +206,24 @@ constexpr Word evaluate(Op op, Type to, Type from, Word a, Word b, Word c) {
   }
   return wrap(to, from == Type::U64 ? operate_on<Op::Ctz, std::uint64_t>(op, a, b, c)
                                     : operate_on<Op::Ctz, std::int64_t>(op, a, b, c));
+}
+
+/// An unsigned integer that sorts as `x` does: NaN last, and both zeros alike.
+template <Scalar T>
+constexpr auto sort_key(T x) {
+  if constexpr (std::is_floating_point_v<T>) {
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    constexpr int top = 8 * sizeof(T) - 1;
+    const auto bits = __builtin_bit_cast(Bits, x);
+    const Bits magnitude = bits << 1 >> 1;
+    const Bits negative = 0 - (bits >> top);  // As masks, since a branch would be mispredicted.
+    const Bits nan = 0 - ((static_cast<Bits>(highest(type_of<T>)) - magnitude) >> top);
+    return ((Bits{1} << top) + (magnitude ^ negative) - negative) | nan;
+  } else if constexpr (std::is_signed_v<T>) {
+    return static_cast<std::make_unsigned_t<T>>(x ^ std::numeric_limits<T>::min());
+  } else {
+    return static_cast<std::conditional_t<sizeof(T) == 1, std::uint8_t, T>>(x);
+  }
 }
 
 /// The word that leaves every other unchanged under the monoid `op`.

@@ -157,7 +157,8 @@ constexpr Id scalar(Builder& b, Op op, Type type, Id x, Id y, Id z) {
       simpler = rules::of_cast(b, type, x);
     else if (op == Op::Bitcast && nodes[x].type == type)
       simpler = x;
-    else if ((op == Op::Not || op == Op::Neg) && nodes[x].op == op)
+    else if (op == Op::ToHalf ? nodes[x].op == Op::FromHalf
+                              : (op == Op::Not || op == Op::Neg) && nodes[x].op == op)
       simpler = b.arg(x);
   } else if (!z) {
     // Constants go on the right. Float min and max keep their order, which decides ties.

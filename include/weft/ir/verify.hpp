@@ -37,7 +37,7 @@ constexpr const char* scalar_rule(const Graph& g, Id id) {
   if (g.arity(id) != info(op).operands) return "has the wrong number of operands";
   for (const Id input : g.inputs(id))
     if (g.rank(input) != 0) return "takes an array as a scalar";
-  if (op == Op::Cast || op == Op::Bitcast) return nullptr;
+  if (is_conversion(op)) return nullptr;
   if (op == Op::Select && g.type(g.arg(id)) != Type::Bool) return "needs a Boolean condition";
   const Type shared = g.type(g.arg(id, g.arity(id) - 1));
   for (const Id input : g.args(id, op == Op::Select ? 1 : 0))

@@ -61,11 +61,11 @@ struct BestPosition {
 };
 
 template <class Op, class T, int K, class X>
-constexpr auto reduce_along(X&& xs) {
+constexpr auto reduce_along(X&& xs, Site site) {
   static_assert(ir::Scalar<element_t<X>>,
                 "weft: this reduction needs scalars; weft::reduce takes tuples");
   static_assert(K < rank_v<X>, "weft: the array has no such axis");
-  return call<Op, Value<T, K == every_axis ? 0 : rank_v<X> - 1>>({}, WEFT_FORWARD(xs));
+  return call<Op, Value<T, K == every_axis ? 0 : rank_v<X> - 1>>(site, WEFT_FORWARD(xs));
 }
 
 /// Contracts the last axis of one array with the first of the other.
@@ -97,10 +97,11 @@ template <int K>
   requires(K >= 0)
 inline constexpr detail::Axis<K> axis;
 
-#define WEFT_REDUCTION(name, Kind, op, ...)                                                     \
-  template <Operand X, int K = detail::every_axis>                                              \
-  constexpr auto name(X&& xs, detail::Axis<K> /*along*/ = {}) {                                 \
-    return detail::reduce_along<detail::Kind<ir::Op::op, K>, __VA_ARGS__, K>(WEFT_FORWARD(xs)); \
+#define WEFT_REDUCTION(name, Kind, op, ...)                                                    \
+  template <Operand X, int K = detail::every_axis>                                             \
+  constexpr auto name(X&& xs, detail::Axis<K> /*along*/ = {}, Site site = Site::here()) {      \
+    return detail::reduce_along<detail::Kind<ir::Op::op, K>, __VA_ARGS__, K>(WEFT_FORWARD(xs), \
+                                                                             site);            \
   }
 /// These widen integers and bool to 64 bits.
 WEFT_REDUCTION(sum, Reduction, Add, detail::Widened<element_t<X>>)

@@ -115,6 +115,7 @@ class Bufferise final : Rewriter {
       case Op::InPlace:
         if (!can_take(id, 0)) to.reject(Mistake::CopyNeeded);
         return own(id, take(id, 0));
+      case Op::Sorted: return sort(id);
       case Op::For: return parallel_loop(id);
       case Op::Loop: return sequential_loop(id);
       case Op::When: return side(id);
@@ -135,6 +136,17 @@ class Bufferise final : Rewriter {
   constexpr Id fill_table(Id id) {
     own(id, allocate(from.type(id), images(from.shape(id))));
     for (int k = 0; k < from.arity(id); ++k) store(part(place(id), {to.index(k)}), mapped(id, k));
+    return none;
+  }
+
+  constexpr Id sort(Id id) {
+    const Place keys = place(from.arg(id));
+    const bool whole_vector = to.shape(keys.buffer) == images(from.shape(id)) &&
+                              to.is_const(keys.offset, 0) && to.is_const(keys.strides[0], 1);
+    const Id source = whole_vector ? keys.buffer : take(id, 0);
+    own(id, allocate(from.type(id), images(from.shape(id))));
+    to.make({Op::Sort, Type::None, from[id].imm},
+            {source, place(id).buffer, image[from.extent(id, 0)]});
     return none;
   }
 

@@ -11,7 +11,9 @@ class Guard final : Inliner {
  public:
   constexpr Guard(const Graph& source, Builder& target)
       : Inliner(source, target), users_(source), eager_(source.size), pending_(source.size) {
-    if (holds(from, root, Op::Check) && holds(from, root, Op::Select)) analyse();
+    if ((holds(from, root, Op::Check) || holds(from, root, Op::HostCall)) &&
+        holds(from, root, Op::Select))
+      analyse();
   }
   using Inliner::run;
 
@@ -45,7 +47,7 @@ class Guard final : Inliner {
 
   // What must wait for a select to choose it: the other checks, and all that follows from them.
   constexpr void mark_pending() {
-    for (Id id = 1; id < from.size; ++id) pending_[id] = !eager_[id] && from.op(id) == Op::Check;
+    for (Id id = 1; id < from.size; ++id) pending_[id] = !eager_[id] && may_raise(from.op(id));
     for (bool changed = true; changed;) {
       changed = false;
       for (Id id = 1; id < from.size; ++id) {

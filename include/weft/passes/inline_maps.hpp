@@ -152,7 +152,7 @@ class InlineMaps final : Inliner {
         if (from.arg(id) < loop) depend_on(from.arg(id));
       } else if (is_loop(n.op) && !delayed[id]) {
         row_cost += loop_cost;
-      } else if (n.op == Op::Open) {
+      } else if (n.op == Op::Open || n.op == Op::Sorted || n.op == Op::HostCall) {
         row_cost += loop_cost;
       } else if (n.op == Op::Check) {
         row_cost += from.op(n.region) == Op::When ? guarded_read_cost : 2;

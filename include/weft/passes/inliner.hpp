@@ -36,8 +36,10 @@ class Inliner : public Rewriter {
 
   constexpr void walk(Id region) override {
     for (Id id = from.nodes[region].child; id; id = from.nodes[id].next) {
-      const Id made = (stamp_ ? wanted_[id] == stamp_ : !skips(id)) ? rewrite(id) : none;
-      image[id] = made;
+      if (stamp_ ? wanted_[id] == stamp_ : !skips(id))
+        replay(id);
+      else
+        image[id] = none;
     }
   }
 
@@ -87,8 +89,7 @@ class Inliner : public Rewriter {
         continue;
       }
       stamp_ = stamp;
-      const Id made = rewrite(id);
-      image[id] = made;
+      replay(id);
       id = from.nodes[id].end;
     }
     stamp_ = outer;

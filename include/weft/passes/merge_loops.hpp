@@ -75,15 +75,10 @@ class MergeLoops final : Rewriter {
                   Ids{row} + images(from.args(id, 2)));
   }
 
-  constexpr void make(Id id) {
-    const Id made = rewrite(id);
-    image[id] = made;
-  }
-
   constexpr void emit(const Group& group) {
     if (group.members.empty()) return;
     for (const Id input : group.inputs)
-      if (from.op(input) == Op::Open && !image[input]) make(input);
+      if (from.op(input) == Op::Open && !image[input]) replay(input);
     const Id first = group.members[0];
     if (from.op(first) == Op::For) {
       const Id loop = to.open(Op::For, {mapped(first)});
@@ -94,12 +89,12 @@ class MergeLoops final : Rewriter {
       }
       to.close();
     } else {
-      for (const Id member : group.members) make(member);
+      for (const Id member : group.members) replay(member);
     }
     if (!is_region(from.op(first))) return;
     for (const Id member :
          group.members.slice(0, from.op(first) == Op::For ? group.members.size() : 1))
-      for (const Id output : outputs_.of(member)) make(output);
+      for (const Id output : outputs_.of(member)) replay(output);
   }
 
   constexpr Schedule schedule(Id region) {

@@ -3,6 +3,7 @@
 #include <weft/ad/differentiate.hpp>
 #include <weft/ir/frozen.hpp>
 #include <weft/passes/bufferise.hpp>
+#include <weft/passes/expand_sorts.hpp>
 #include <weft/passes/factor_sums.hpp>
 #include <weft/passes/guard.hpp>
 #include <weft/passes/inline_maps.hpp>
@@ -33,6 +34,7 @@ inline constexpr Pass pipeline[] = {
     {"inline_cheap_maps", inline_cheap_maps, has_reducible_writes},
     {"reduce_writes", reduce_writes, has_reducible_writes, true},
     {"collect_writes", collect_writes, has_adjoint_writes},
+    {"expand_sorts", expand_sorts, has_nested_sorts},
     {"lower_filters", lower_filters, has_filters},
     {"inline_maps", inline_maps, has_several_loops},
     {"factor_sums", factor_sums, has_double_sums},

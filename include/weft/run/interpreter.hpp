@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <memory>
@@ -113,6 +114,9 @@ class Interpreter {
       case Op::Running: scalars_[id] = folds_[g_.arg(id)].running[field]; break;
       case Op::Before: scalars_[id] = folds_[g_.arg(id)].before[field]; break;
       case Op::Total: scalars_[id] = folds_[g_.arg(id)].running[field]; break;
+      case Op::HostCall:
+        scalars_[id] = failures_[n.imm].function(args(id, 0, n.count).data());
+        break;
       case Op::Check:
       case Op::Assert: {
         const int first = n.op == Op::Check ? 2 : 1;
@@ -176,6 +180,7 @@ class Interpreter {
           scalars_[id] += cells(g_.arg(id))[k];
         break;
       case Op::Filter: return filter(id);
+      case Op::Sorted: return sort(id, id, count(id));
       case Op::Open:
         opened_[id].assign(g_.fields(id), {});
         for (int k = 0; k < g_.fields(id); ++k)
@@ -215,6 +220,7 @@ class Interpreter {
         for (int k = 0; k < g_.fields(id); ++k) buffers.push_back(arrays_[g_.arg(id, 2 + k)]);
         return write(target, buffers, arg(id, 1), args(id, 2 + g_.fields(id), g_.fields(id)));
       }
+      case Op::Sort: return sort(id, g_.arg(id, 1), arg(id, 2));
       case Op::Set: scalars_[target] = arg(id, 1); break;
       default: assign(id, target);
     }
@@ -226,6 +232,17 @@ class Interpreter {
     for (std::int64_t i = 0, n = count(g_.arg(id, 1)); i < n; ++i)
       for (std::int64_t k = 0; k < width && cells(g_.arg(id, 1))[i]; ++k)
         arrays_[id].words->push_back(cells(g_.arg(id))[i * width + k]);
+  }
+
+  void sort(Id id, Id to, std::int64_t n) {
+    const Cells from = cells(g_.arg(id));
+    std::vector<std::pair<std::uint64_t, Word>> keyed;
+    ir::with_type(g_.type(g_.arg(id)), [&]<class T>(T) {
+      for (Word i = 0; i < n; ++i) keyed.emplace_back(ir::sort_key(ir::from_word<T>(from[i])), i);
+    });
+    std::sort(keyed.begin(), keyed.end());
+    arrays_[to] = fresh(0);
+    for (const auto& [key, i] : keyed) arrays_[to].words->push_back(g_[id].imm ? i : from[i]);
   }
 
   void write(Id op, const std::vector<Cells>& fields, std::int64_t offset, Words values) {

@@ -20,6 +20,15 @@ WEFT_REAL_PRIMITIVES(Register<float>, ps)
 WEFT_REAL_PRIMITIVES(Register<double>, pd)
 #undef WEFT_REAL_PRIMITIVES
 
+WEFT_INLINE Pack<float> convert_half(Pack<std::uint16_t> x) {
+  return {{_mm256_cvtph_ps(
+      _mm_packus_epi32((__m128i)half_of<0>(x.part[0]), (__m128i)half_of<1>(x.part[0])))}};
+}
+WEFT_INLINE Pack<std::uint16_t> convert_half(Pack<float> x) {
+  const __m128i halves = _mm256_cvtps_ph(x.part[0], _MM_FROUND_TO_NEAREST_INT);
+  return {{(Register<std::int32_t>)_mm256_cvtepu16_epi32(halves)}};
+}
+
 template <class T>
 WEFT_INLINE Pack<T> load_narrow(const T* from) {
   __m128i x = _mm_setzero_si128();

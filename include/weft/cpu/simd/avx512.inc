@@ -115,6 +115,14 @@ WEFT_INLINE Register<To> widen_half(V half) {
     return __builtin_convertvector(half, Register<To>);
 }
 
+WEFT_INLINE Pack<float> convert_half(Pack<std::uint16_t> x) {
+  return {{_mm512_maskz_cvtph_ps(0xffff, _mm512_maskz_cvtepi32_epi16(0xffff, (__m512i)x.part[0]))}};
+}
+WEFT_INLINE Pack<std::uint16_t> convert_half(Pack<float> x) {
+  const __m256i halves = _mm512_maskz_cvtps_ph(0xffff, x.part[0], _MM_FROUND_TO_NEAREST_INT);
+  return {{(Register<std::int32_t>)_mm512_maskz_cvtepu16_epi32(0xffff, halves)}};
+}
+
 template <class T>
 WEFT_INLINE Pack<T> load_masked(const T* from, Mask m) {
   if constexpr (sizeof(T) == 8) {

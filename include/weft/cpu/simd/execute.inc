@@ -34,6 +34,10 @@ WEFT_INLINE void on_scalars(R& r, A a, B b, C c) {
     r = ir::convert<R>(a);
   else if constexpr (op == Op::Bitcast)
     r = __builtin_bit_cast(R, a);
+  else if constexpr (op == Op::FromHalf)
+    r = from_half(a);
+  else if constexpr (op == Op::ToHalf)
+    r = to_half(a);
   else if constexpr (op == Op::Mul && std::is_floating_point_v<A>)
     r = unfused(a * b);
   else if constexpr (std::is_same_v<B, All>)
@@ -54,6 +58,8 @@ WEFT_INLINE void on_packs(R& r, A a, B b, C c) {
     r = convert<T>(a);
   else if constexpr (op == Op::Bitcast)
     r = wrapped(bits_as<T>(a));
+  else if constexpr (op == Op::FromHalf || op == Op::ToHalf)
+    r = convert_half(a);
   else if constexpr (op == Op::Within)
     r = compare<Op::Lt>(bits_as<std::uint64_t>(pack_of(a)), bits_as<std::uint64_t>(pack_of(b)));
   else if constexpr (is_comparison(op))
@@ -130,8 +136,9 @@ WEFT_INLINE void write_memory(std::int64_t address, X x, C c, D d) {
     compress(to, pack_of(x), pack_of(c));
 }
 
-template <Code code, class R, class A>
+template <Form form, class R, class A>
 WEFT_INLINE void with_surroundings(const Surroundings& s, Word imm, R& r, A a) {
+  constexpr Code code = form.code;
   const int low = static_cast<int>(imm & 0xffff);
   const int high = static_cast<int>(imm >> 16);
   if constexpr (code == Code::Put)
@@ -154,6 +161,11 @@ WEFT_INLINE void with_surroundings(const Surroundings& s, Word imm, R& r, A a) {
     s.context.call->results[high].buffer = std::move(s.slots[low]);
   else if constexpr (code == Code::Fail)
     run::raise(s.context.failures[low], s.context.call->site, s.scratch, high);
+  else if constexpr (code == Code::HostCall)
+    r = from_word<R>(s.context.failures[imm].function(s.scratch));
+  else if constexpr (code == Code::Sort)
+    sort<form.detail != 0>(pointer<A>(s.scratch[0]), pointer<void>(s.scratch[1]), s.scratch[2],
+                           s.context.threaded);
   else
     stage(pointer<A>(s.scratch[0]), pointer<A>(s.scratch[1]), s.scratch[2], s.scratch[3],
           s.scratch[4], s.scratch[5], s.scratch[6], s.scratch[7]);
@@ -189,7 +201,7 @@ WEFT_INLINE void execute(const Surroundings& s, Word imm, R& r, A& a, const B& b
   else if constexpr (form.code == Code::Prefetch)
     __builtin_prefetch(pointer<char>(a), 0, 2);
   else
-    with_surroundings<form.code>(s, imm, r, a);
+    with_surroundings<form>(s, imm, r, a);
 }
 
 template <const auto& plan, Task task>
@@ -269,7 +281,11 @@ struct Expansion {
         body<K>(v, s);
       }
     } else if constexpr (i.form.code == Code::Call) {
-      function<plan, Task{i.imm, Mode::Scalar, Task::Role::Choose}>(s.scratch, s.context);
+      constexpr Function kernel = function<plan, Task{i.imm, Mode::Scalar, Task::Role::Choose}>;
+      if (task.loop == ir::root && s.context.timer) [[unlikely]]
+        s.context.timer->time(i.imm, kernel, s.scratch, s.context);
+      else
+        kernel(s.scratch, s.context);
     } else if constexpr (i.form.code == Code::Launch) {
       launch<plan, task.loop, static_cast<Mode>(i.imm)>(s);
     } else {

@@ -21,6 +21,18 @@ WEFT_INLINE V limited(V a, V limit) {
   return op == Op::Min ? (limit < a ? limit : a) : (limit > a ? limit : a);
 }
 
+WEFT_INLINE Pack<float> convert_half(Pack<std::uint16_t> x) {
+  Pack<float> wide{};
+  for (int l = 0; l < lanes; ++l)
+    wide.part[0][l] = from_half(static_cast<std::uint16_t>(x.part[0][l]));
+  return wide;
+}
+WEFT_INLINE Pack<std::uint16_t> convert_half(Pack<float> x) {
+  Pack<std::uint16_t> narrow{};
+  for (int l = 0; l < lanes; ++l) narrow.part[0][l] = to_half(x.part[0][l]);
+  return narrow;
+}
+
 template <class T>
 WEFT_INLINE Pack<T> load_narrow(const T* from) {
   return {{Register<std::int32_t>{from[0], from[1], from[2], from[3]}}};
