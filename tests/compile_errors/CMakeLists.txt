@@ -1,28 +1,35 @@
-# Each file here is a correct program until MISTAKE is defined. Then it must fail to compile with a
-# message that matches its "Expected:" line. Building the correct form too shows that the mistake is
-# what fails.
+# One test for each macro in mistakes.cpp. They only parse, from a precompiled header.
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(corrected_programs OBJECT ${sources})
-target_link_libraries(corrected_programs PRIVATE weft::weft weft_warnings weft_test_arch)
-target_compile_options(corrected_programs PRIVATE -O0)
-add_dependencies(weft_tests corrected_programs)
+set(flags -std=c++20 -DWEFT_BASELINE_ONLY
+  "-I$<JOIN:$<TARGET_PROPERTY:weft::gpu,INTERFACE_INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
+separate_arguments(user_flags NATIVE_COMMAND "${CMAKE_CXX_FLAGS}")
+list(APPEND flags ${user_flags})
 
-foreach(source IN LISTS sources)
-  cmake_path(GET source STEM name)
-  file(STRINGS "${source}" expected REGEX "^// Expected: ")
-  string(REPLACE "// Expected: " "" expected "${expected}")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+# Both compilers look for it beside a header that is named by -include.
+set(prelude "${CMAKE_CURRENT_BINARY_DIR}/prelude.hpp")
+configure_file(prelude.hpp "${prelude}" COPYONLY)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(precompiled "${prelude}.gch")
+  list(APPEND flags --param=ggc-min-heapsize=1000000)
+else()
+  set(precompiled "${prelude}.pch")
+  list(APPEND flags -fpch-instantiate-templates)
+endif()
+add_custom_command(OUTPUT "${precompiled}"
+  COMMAND "${CMAKE_CXX_COMPILER}" "${flags}" -MD -MF "${precompiled}.d" -MT "${precompiled}"
+    -x c++-header "${prelude}" -o "${precompiled}"
+  DEPENDS "${prelude}" DEPFILE "${precompiled}.d" COMMAND_EXPAND_LISTS VERBATIM)
+add_custom_target(mistakes_prelude DEPENDS "${precompiled}")
+add_dependencies(weft_tests mistakes_prelude)
 
-  add_library(mistake_${name} OBJECT EXCLUDE_FROM_ALL "${source}")
-  target_link_libraries(mistake_${name} PRIVATE weft::weft)
-  target_compile_definitions(mistake_${name} PRIVATE MISTAKE)
-  set_target_properties(mistake_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS mistakes.cpp)
+file(READ mistakes.cpp source)
+string(REGEX MATCHALL "#ifdef [A-Z_]+" mistakes "${source}")
+list(TRANSFORM mistakes REPLACE "#ifdef " "")
+foreach(mistake IN LISTS mistakes)
+  string(TOLOWER ${mistake} name)
   add_test(NAME compile_error.${name}
-    COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --config $<CONFIG>
-      --target mistake_${name})
-  set_tests_properties(compile_error.${name} PROPERTIES
-    PASS_REGULAR_EXPRESSION "${expected}"
-    RESOURCE_LOCK build_tree)
+    COMMAND "${CMAKE_COMMAND}" -DMISTAKE=${mistake}
+      "-DCOMPILER=${CMAKE_CXX_COMPILER};${flags};-include;${prelude}"
+      -P "${CMAKE_CURRENT_SOURCE_DIR}/check.cmake")
 endforeach()

@@ -72,6 +72,33 @@ TEST_CASE("fusion keeps a size check, whose ShapeError names both sizes and the 
   });
 }
 
+TEST_CASE("comparisons, tuple indices and calls with many operands name their own line") {
+  std::vector<std::string> lines;
+  for (int distance : {2, 3, 4, 5, 6}) lines.push_back(line_below(distance));
+  constexpr auto program = weft::fn([](auto xs, auto ys, auto zs, auto ws, auto grid, auto at) {
+    auto equal = xs == ys;
+    auto unequal = xs != zs;
+    auto six = weft::map([](auto... x) { return (x + ...); }, xs, xs, xs, xs, xs, ws);
+    auto cell = grid[std::tuple{0, at[0]}];
+    auto pair = weft::zip(xs, xs)[at[1]];
+    return weft::sum(equal + unequal + six + (zs == xs)) + cell + std::get<0>(pair);
+  });
+  on_cpu_targets([&](auto target) {
+    const auto run = [&](Index ys, Index zs, Index ws, const Ints& at) {
+      return [&, ys, zs, ws, at] {
+        return program(target, Ints(2, 1), Ints(ys, 1), Longs(zs, 2), Ints(ws, 3),
+                       weft::Array<int, 2>(1, 1), at);
+      };
+    };
+    CHECK(raises<weft::ShapeError>(run(3, 2, 2, {0, 0}), {lines[0]}));
+    CHECK(raises<weft::ShapeError>(run(2, 3, 2, {0, 0}), {lines[1]}));
+    CHECK(raises<weft::ShapeError>(run(2, 2, 3, {0, 0}), {lines[2]}));
+    CHECK(raises<weft::IndexError>(run(2, 2, 2, {1, 0}), {lines[3]}));
+    CHECK(raises<weft::IndexError>(run(2, 2, 2, {0, 2}), {lines[4]}));
+    CHECK(run(2, 2, 2, {0, 0})() == 21);
+  });
+}
+
 TEST_CASE("require passes its value on or raises its message") {
   on_every_target([&](auto target) {
     CHECK(raises<weft::Error>([&] { return roots(target, Floats{4, -1}); },

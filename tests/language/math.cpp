@@ -97,3 +97,59 @@ TEST_CASE("rsqrt, the gamma functions and constant powers apply to whole arrays"
     CHECK(within_ulps(powers_of_two, exact([](auto x) { return std::exp2(x); }), allowed_ulps));
   });
 }
+
+TEMPLATE_TEST_CASE("frexp, ldexp, logb, modf and remainder are exact", "", float, double) {
+  using T = TestType;
+  using Limits = std::numeric_limits<T>;
+  constexpr auto parts = weft::fn([](auto xs, auto ys, auto ns) {
+    return weft::map(
+        [](auto x, auto y, auto n) {
+          auto [fraction, exponent] = weft::frexp(x);
+          auto [rest, whole] = weft::modf(x);
+          return weft::array(fraction, exponent, weft::ldexp(x, n), weft::logb(x), rest, whole,
+                             weft::remainder(x, y));
+        },
+        xs, ys, ns);
+  });
+  const T values[] = {0,
+                      1,
+                      T(1.5),
+                      T(2.5),
+                      3,
+                      T(0.1),
+                      T(12345.678),
+                      Limits::min(),
+                      Limits::denorm_min(),
+                      3 * Limits::denorm_min(),
+                      Limits::min() / 3,
+                      Limits::max(),
+                      Limits::max() / 3,
+                      Limits::infinity(),
+                      Limits::quiet_NaN()};
+  const int powers[] = {0,    1,    -1,    -2,   127,   -150,    276,
+                        -277, 1023, -1075, 2097, -2098, 1 << 30, -(1 << 30)};
+  std::vector<T> xs, ys, expected;
+  Ints ns;
+  for (const T size : values) {
+    for (const T x : {size, -size}) {
+      for (const T y : values) {
+        const int n = powers[ns.size() % std::size(values) % std::size(powers)];
+        int exponent = 0;
+        T whole = 0;
+        const T fraction = std::frexp(x, &exponent);
+        const T rest = std::modf(x, &whole);
+        expected.insert(expected.end(), {fraction, static_cast<T>(exponent), std::ldexp(x, n),
+                                         std::logb(x), rest, whole, std::remainder(x, y)});
+        xs.push_back(x);
+        ys.push_back(n % 2 == 0 ? y : -y);
+        ns.push_back(n);
+      }
+    }
+  }
+  on_every_target([&](auto target) {
+    CHECK(compare(parts(target, xs, ys, ns), expected, [](T got, T wanted) {
+      return std::isnan(wanted) ? std::isnan(got)
+                                : got == wanted && std::signbit(got) == std::signbit(wanted);
+    }));
+  });
+}

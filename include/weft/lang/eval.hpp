@@ -45,12 +45,24 @@ using HomeOf = Home<(Traits & holds::device_data) != 0>;
 
 template <class Tree>
 constexpr bool can_run() {
-  static_assert(!(Tree::traits & holds::values) && !Tree::template is_open<>,
+  constexpr bool live = !(Tree::traits & holds::values) && !Tree::template is_open<>;
+  static_assert(live,
                 "weft: a symbolic value cannot be evaluated; return it from the function instead");
-  if constexpr ((Tree::traits & holds::values) || Tree::template is_open<>)
-    return false;
-  else
-    return ProgramOf<Tree>::template compiles<>;
+  if constexpr (live && !(Tree::traits & holds::mistake)) {
+    constexpr bool traceable = run::Traceable<Source<Tree>>;
+    static_assert(
+        traceable,
+        "weft: this function cannot run at compile time. If it uses a variable or a function that "
+        "is not constexpr, make it constexpr, or pass it as an argument. If it is very large, "
+        "split it into several functions. -DWEFT_VERBOSE_ERRORS shows which");
+    if constexpr (traceable) {
+      constexpr const auto& plan = ProgramOf<Tree>::template after<passes::pass_count>;
+      using Checked [[maybe_unused]] =
+          decltype(run::report<plan.mistake, plan.mistake_site.line>());
+      return plan.mistake == ir::Mistake::None;
+    }
+  }
+  return false;
 }
 
 inline namespace WEFT_BUILT_FOR {

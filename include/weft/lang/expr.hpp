@@ -22,6 +22,7 @@ inline constexpr int placeholders = 2;
 inline constexpr int containers = 4;  ///< Borrowed ones, which a closure may own.
 inline constexpr int arrays = 8;      ///< Or anything else that plain C++ cannot evaluate.
 inline constexpr int device_data = 16;
+inline constexpr int mistake = 32;  ///< One that has been reported.
 }  // namespace holds
 
 template <class F, int Traits, int Words = 0>
@@ -146,9 +147,6 @@ struct [[nodiscard]] Expr {
   static constexpr int traits = (detail::own_traits<Op> | ... | Nodes::traits);
   static constexpr int words = (0 + ... + Nodes::words);
   static constexpr int nodes = (1 + ... + Nodes::nodes);
-  static_assert(nodes <= 1000,
-                "weft: this expression is too large; a live expression repeats a subexpression at "
-                "each use, so move it into a weft::fn, which shares it");
 
   template <class... Keys>
   static constexpr bool is_open = [] {
@@ -187,14 +185,29 @@ struct [[nodiscard]] Expr {
     return ir::convert<T>(plain());
   }
 
-  constexpr explicit operator bool() const
-    requires(traits != 0)
+  template <ir::Scalar T>
+    requires(traits != 0 && !(traits & detail::holds::placeholders) &&
+             detail::rank_of<Result> == 0 && !std::is_same_v<T, bool>)
+  operator T() const {  // NOLINT(google-explicit-constructor)
+    constexpr bool on_device = (traits & detail::holds::device_data) != 0;
+    static_assert(on_device, "weft: an expression is not yet a number; weft::eval it first");
+    static_assert(!on_device,
+                  "weft: host code cannot read device memory; use weft::eval or weft::to_host");
+    return {};
+  }
+
+  explicit operator bool() const
+    requires(traits != 0 && !(traits & detail::holds::placeholders))
   {
     static_assert(detail::always_false<Op>,
                   "weft: `if`, `while` and `?:` cannot test an expression; use weft::select or "
                   "weft::cond, or weft::eval it first");
     return false;
   }
+  // The lambda has been given Values too, which have reported the mistake.
+  [[gnu::error("weft: `if`, `while` and `?:` cannot test a symbolic value; use weft::select")]]
+  explicit operator bool() const
+    requires((traits & detail::holds::placeholders) != 0);
 
   template <class I>
   constexpr auto operator[](const I& i) const {

@@ -17,6 +17,10 @@ constexpr auto invocation(Nodes... arguments) {
                                                                     std::move(arguments)...);
 }
 
+struct RefusedBody {
+  constexpr Refused<> operator()(const auto&... /*arguments*/) const { return {}; }
+};
+
 /// Symbolic, or an expression: not yet data.
 template <class X>
 inline constexpr bool is_deferred = is_value<X> || is_expr<X> || is_segments<X>;
@@ -88,6 +92,13 @@ class Fn {
     return detail::evaluate(target, detail::applied<F>(WEFT_FORWARD(arguments)...), site_);
   }
 
+  /// Explains why an argument is not an operand.
+  template <class... X>
+    requires(((!Operand<X> && !Target<X>) || ...))
+  auto operator()(X&&... /*arguments*/) const {
+    return (sizeof(detail::NodeOf<std::conditional_t<Target<X>, int, X>>) + ...);
+  }
+
   /// The same function, writing to existing memory of the right shape: one destination per result.
   template <class... D>
   [[nodiscard]] auto into(D&&... dests) const {
@@ -117,10 +128,10 @@ class Fn {
 
 /// Makes a program of a generic lambda, which runs at compile time and so must capture nothing.
 template <class F>
-constexpr Fn<F> fn(F /*body*/, Site site = Site::here()) {
+constexpr auto fn(F /*body*/, Site site = Site::here()) {
   static_assert(std::is_empty_v<F>,
                 "weft: the lambda of a weft::fn cannot capture; pass the value as an argument");
-  return Fn<F>(site);
+  return Fn<std::conditional_t<std::is_empty_v<F>, F, detail::RefusedBody>>(site);
 }
 
 }  // namespace WEFT_BUILT_FOR

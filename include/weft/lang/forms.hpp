@@ -8,31 +8,17 @@ namespace weft {
 
 /// Rows of different lengths, cut from an array by offsets. See `segments`.
 template <class Offsets, class Rows>
-struct Segments {
+struct Segments : detail::Indexable<Segments<Offsets, Rows>> {
   Offsets offsets;
   Rows rows;
-
-  template <class I>
-  constexpr auto operator[](const I& i) const {
-    return index_symbolically(*this, i);
-  }
 };
 
 /// A symbolic array of tuples. It is a std::tuple of arrays that can also be indexed.
 template <class... Arrays>
-struct Zipped : std::tuple<Arrays...> {
+struct Zipped : std::tuple<Arrays...>, detail::Indexable<Zipped<Arrays...>> {
   using std::tuple<Arrays...>::tuple;
   constexpr Zipped(const std::tuple<Arrays...>& arrays)  // NOLINT(google-explicit-constructor)
       : std::tuple<Arrays...>(arrays) {}
-
-  template <class I>
-  constexpr auto operator[](const I& i) const {
-    return index_symbolically(*this, i);
-  }
-  template <class... I>
-  constexpr auto operator()(const I&... at) const {
-    return index_symbolically(*this, at...);
-  }
 };
 
 }  // namespace weft
@@ -128,7 +114,7 @@ struct FormTraits<Segments<Offsets, Rows>> {
   using Stacked = typename FormTraits<Rows>::template Stacked<Axes + 1>;
 
   static constexpr Strong from_ids(Tape& tape, const Id*& ids) {
-    return {FormTraits<Offsets>::from_ids(tape, ids), FormTraits<Rows>::from_ids(tape, ids)};
+    return {{}, FormTraits<Offsets>::from_ids(tape, ids), FormTraits<Rows>::from_ids(tape, ids)};
   }
 };
 
@@ -191,9 +177,14 @@ struct CommonOf {
 };
 template <class T, int R, class U, int S>
 struct CommonOf<Value<T, R>, Value<U, S>> {
-  static_assert(R == S || R == 0 || S == 0,
-                "weft: these arrays have different ranks, and there is no implicit broadcast; use "
-                "weft::map or weft::replicate");
+  // In a function, because Clang discards a class whose own assertion fails, and errors cascade.
+  static auto check() {
+    static_assert(
+        R == S || R == 0 || S == 0,
+        "weft: these arrays have different ranks, and there is no implicit broadcast; use "
+        "weft::map or weft::replicate");
+  }
+  using Checked = decltype(check());
   using type = Value<std::common_type_t<T, U>, (R > S ? R : S)>;
 };
 template <class P, class T, int R>

@@ -11,12 +11,26 @@ namespace weft::detail {
 
 template <class F, class... Parameters>
 struct Invocation {
-  static_assert(std::is_invocable_v<const F&, Parameters...>,
-                "weft: this function cannot take these operands; give it one parameter for each, "
-                "declared `auto` or weft::Value<T, Rank>");
-  using Result = std::invoke_result_t<const F&, Parameters...>;
-  static_assert(!std::is_void_v<Result>, "weft: this function returns nothing; return its result");
-  using Node = NodeOf<std::remove_cvref_t<Result>>;
+  // Not std::invoke_result, whose six layers would show in every error inside the lambda.
+  template <class G>
+  static auto outcome(const G* f) -> As<decltype((*f)(std::declval<Parameters>()...))>;
+  static As<Absent> outcome(...);
+  template <class R>
+  static std::remove_cvref_t<R> result(As<R>);
+
+  using Result = decltype(result(decltype(outcome(std::declval<const F*>())){}));
+  static constexpr bool callable = !std::is_same_v<Result, Absent>;
+  static constexpr bool returns = !std::is_void_v<Result>;
+  static auto check() {
+    static_assert(callable,
+                  "weft: this function cannot take these operands; give it one parameter for each, "
+                  "declared `auto` or weft::Value<T, Rank>");
+    static_assert(returns, "weft: this function returns nothing; return its result");
+  }
+  using Checked = decltype(check());
+
+  static constexpr bool valid = callable && returns;
+  using Node = NodeOf<std::conditional_t<valid, Result, Refused<Value<float>>>>;
 };
 
 /// The form of what `F` gives for operands of these forms.
@@ -25,12 +39,16 @@ using Returned = typename Invocation<F, Shown<Forms>...>::Node::Form;
 
 template <class... Forms, class F>
 constexpr Ids call_on_values(const F& f, Tape& tape, const Ids& ids) {
-  [[maybe_unused]] const Id* next = ids.begin();
-  std::tuple<Shown<Forms>...> parameters{FormTraits<Forms>::from_ids(tape, next)...};
-  const Site site = tape.site;
-  const auto result = node(std::apply(f, std::move(parameters)));
-  tape.site = site;
-  return decltype(result)::lower(&result, OuterScope{tape}, 0);
+  if constexpr (Invocation<F, Shown<Forms>...>::valid) {
+    [[maybe_unused]] const Id* next = ids.begin();
+    std::tuple<Shown<Forms>...> parameters{FormTraits<Forms>::from_ids(tape, next)...};
+    const Site site = tape.site;
+    const auto result = node(std::apply(f, std::move(parameters)));
+    tape.site = site;
+    return decltype(result)::lower(&result, OuterScope{tape}, 0);
+  } else {
+    return {tape.unknown(Type::F32, 0)};
+  }
 }
 
 template <class F>
@@ -39,14 +57,6 @@ constexpr F stateless() {
     return F{};
   else
     return __builtin_bit_cast(F, char{});  // A [&] that captures nothing.
-}
-
-template <class F>
-constexpr void append_unknown(Tape& tape, Ids& ids) {
-  if constexpr (is_tuple<F>)
-    for_each_field<F>([&](auto k) { append_unknown<Field<k, F>>(tape, ids); });
-  else
-    for (const Type type : leaf_types<F>()) ids.push(tape.unknown(type, rank_of<F>));
 }
 
 template <class F, class... Forms>
@@ -150,6 +160,7 @@ struct Function {
   const F& function;
 
   using Outcome = typename Invocation<F, Shown<Forms>...>::Node;
+  static constexpr bool valid = Invocation<F, Shown<Forms>...>::valid;
   static constexpr int traits = Outcome::template is_open<> ? holds::placeholders : 0;
 
   template <bool Now>
@@ -175,6 +186,11 @@ template <class X>
 concept IsFunction = requires { typename std::remove_cvref_t<X>::Outcome; };
 
 template <class X>
+inline constexpr bool is_valid = Adapted<X>;
+template <IsFunction X>
+inline constexpr bool is_valid<X> = std::remove_cvref_t<X>::valid;
+
+template <class X>
 constexpr int traits_of() {
   if constexpr (IsFunction<X>)
     return std::remove_cvref_t<X>::traits;
@@ -194,7 +210,10 @@ constexpr auto node_or_function(X&& x) {
 template <class Op, class Result, class... X>
 constexpr auto call_with(Site site, X&&... operands) {
   constexpr bool now = (traits_of<X>() | ...) == holds::values;
-  return operate<Op, Result>(site, node_or_function<now>(std::forward<X>(operands))...);
+  if constexpr ((is_valid<X> && ...))
+    return operate<Op, Result>(site, node_or_function<now>(std::forward<X>(operands))...);
+  else
+    return Refused<Result>{};
 }
 
 }  // namespace weft::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <weft/lang/float_parts.hpp>
 #include <weft/lang/scalars.hpp>
 
 // The functions of <cmath> and <bit>. Argument-dependent lookup finds them too, so generic code
@@ -11,6 +12,22 @@ namespace detail {
 template <class... X>
 using FloatFor = std::conditional_t<std::is_floating_point_v<typename Meeting<X...>::Scalar>,
                                     typename Meeting<X...>::Scalar, double>;
+
+/// A function that `formula` writes in other operations, its first operand being converted to the
+/// first result's type.
+template <Ids (*formula)(ir::Term, ir::Term)>
+struct Composed {
+  static constexpr Ids record(const Operands& in) {
+    const List<Type> types = in.result_types();
+    Ids results;
+    for (int k = 0; k < types.size(); ++k)
+      results.append(ir::pointwise(in.b, in.rest(0), ir::Calls([&](const Ids& x) {
+                                     return Ids{formula(ir::Term(in.b, x[0]).to(types[0]),
+                                                        {in.b, x.back()})[k]};
+                                   })));
+    return results;
+  }
+};
 
 }  // namespace detail
 
@@ -76,6 +93,48 @@ constexpr auto fmax(const X& x, const Y& y) {
 template <Operand X, Operand Y>
 constexpr auto fdim(X&& x, Y&& y) {
   return weft::max(WEFT_FORWARD(x) - WEFT_FORWARD(y), 0);
+}
+
+/// x * 2^n, rounded once.
+template <Operand X, Operand N>
+  requires std::integral<element_t<N>>
+constexpr auto ldexp(X&& x, N&& n, Site site = Site::here()) {
+  using namespace detail;
+  return call<Composed<float_parts::ldexp>,
+              Value<FloatFor<X>, rank_of<typename Meeting<X, N>::Form>>>(site, WEFT_FORWARD(x),
+                                                                         WEFT_FORWARD(n));
+}
+
+/// The exponent of x, as a float.
+template <Operand X>
+constexpr auto logb(X&& x) {
+  using namespace detail;
+  return call<Composed<float_parts::logb>, Value<FloatFor<X>, rank_v<X>>>({}, WEFT_FORWARD(x));
+}
+
+/// x - n * y for the integer n nearest to x / y, exactly.
+template <Operand X, Operand Y>
+constexpr auto remainder(X&& x, Y&& y, Site site = Site::here()) {
+  using namespace detail;
+  return call<Composed<float_parts::remainder>,
+              Value<FloatFor<X, Y>, rank_of<typename Meeting<X, Y>::Form>>>(site, WEFT_FORWARD(x),
+                                                                            WEFT_FORWARD(y));
+}
+
+/// The tuple of a fraction in [0.5, 1) and an int n such that x is the fraction times 2^n.
+template <Operand X>
+constexpr auto frexp(X&& x) {
+  using namespace detail;
+  return call<Composed<float_parts::frexp>, Symbolic<std::tuple<FloatFor<X>, int>, rank_v<X>>>(
+      {}, WEFT_FORWARD(x));
+}
+
+/// The tuple of the fractional and the whole part of x, each with its sign.
+template <Operand X>
+constexpr auto modf(X&& x) {
+  using namespace detail;
+  return call<Composed<float_parts::modf>,
+              Symbolic<std::tuple<FloatFor<X>, FloatFor<X>>, rank_v<X>>>({}, WEFT_FORWARD(x));
 }
 
 template <Operand X, Operand Low, Operand High>

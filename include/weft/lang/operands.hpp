@@ -22,6 +22,30 @@ struct Stack {
   }
 };
 
+template <class F>
+constexpr void append_unknown(Tape& tape, Ids& ids) {
+  if constexpr (is_tuple<F>)
+    for_each_field<F>([&](auto k) { append_unknown<Field<k, F>>(tape, ids); });
+  else
+    for (const Type type : leaf_types<F>()) ids.push(tape.unknown(type, rank_of<F>));
+}
+
+template <class F>
+struct Unknown {
+  static constexpr Ids record(const Operands& in) {
+    Ids ids;
+    append_unknown<F>(static_cast<Tape&>(in.b), ids);
+    return ids;
+  }
+};
+
+template <class F>
+inline constexpr int own_traits<Unknown<F>> = holds::arrays | holds::mistake;
+
+/// Stands for a result after a mistake has been reported, so that no further errors follow from it.
+template <class F = Value<float, 1>>
+using Refused = Expr<Unknown<F>, Strong<F>>;
+
 /// How to pass an operand. The arguments of a call outlive it and are never plain numbers; the
 /// operands of an expression may be both temporary and plain.
 enum class Passing { InExpression, AsArgument };
@@ -38,7 +62,10 @@ constexpr auto node(X&& x) {
   static_assert(Adapted<X>,
                 "weft: this is not an operand; pass a number, an Array, a View, a contiguous range "
                 "or a tuple of these, and adapt structs with BOOST_HANA_ADAPT_STRUCT");
-  return Adapter<std::remove_cvref_t<X>>::template node<passing>(std::forward<X>(x));
+  if constexpr (Adapted<X>)
+    return Adapter<std::remove_cvref_t<X>>::template node<passing>(std::forward<X>(x));
+  else
+    return Refused<>{};
 }
 
 template <class X>
@@ -216,7 +243,13 @@ constexpr Shown<typename Tree::Form> record(Site site, const Tree& whole) {
 template <class Op, class Result, class... Nodes>
 constexpr auto operate(Site site, Nodes... nodes) {
   using Tree = Expr<Op, Result, Nodes...>;
-  if constexpr ((Tree::traits & holds::values) && !Tree::template is_open<>)
+  constexpr bool too_large = Tree::nodes > 1000;
+  static_assert(!too_large || (Tree::traits & holds::mistake) != 0,
+                "weft: this expression is too large; a live expression repeats a subexpression at "
+                "each use, so move it into a weft::fn, which shares it");
+  if constexpr (too_large)
+    return Refused<Result>{};
+  else if constexpr ((Tree::traits & holds::values) && !Tree::template is_open<>)
     return record(site, tree<Op, Result>(std::move(nodes)...));
   else
     return tree<Op, Result>(std::move(nodes)...);
@@ -257,6 +290,16 @@ constexpr auto pick(Pick<K> /*field*/, const X& whole) {
   return call<PickLeaves<first>, std::tuple_element_t<K, Whole>>({}, whole);
 }
 
+struct Absent {};
+
+/// Calls `f` with the operands that are not Absent, which come last.
+template <class F, class... X>
+constexpr auto with_present(const F& f, X&&... operands) {
+  return [&]<std::size_t... K>(std::tuple<X&&...> all, std::index_sequence<K...>) {
+    return f(std::get<K>(std::move(all))...);
+  }({std::forward<X>(operands)...}, std::make_index_sequence<(!std::is_same_v<X, Absent> + ...)>{});
+}
+
 }  // namespace detail
 
 /// Anything that an operation takes: a number, an array, a symbolic value, an expression or a
@@ -280,29 +323,40 @@ inline constexpr int rank_v = detail::rank_of<detail::FormOf<const std::remove_c
 }  // namespace weft
 
 // Defines `name` for each number of operands, as `implementation(site, operands...)`. A default
-// argument cannot follow a pack, so only calls with at most five operands know their line.
+// argument cannot follow a pack, so only calls with at most twelve operands know their line.
 #define WEFT_FORWARD(x) static_cast<decltype(x)&&>(x)
-#define WEFT_WITH_SITE(name, implementation)                                              \
-  constexpr auto name(auto&& a, Site site = Site::here()) {                               \
-    return implementation(site, WEFT_FORWARD(a));                                         \
-  }                                                                                       \
-  constexpr auto name(auto&& a, auto&& b, Site site = Site::here()) {                     \
-    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b));                        \
-  }                                                                                       \
-  constexpr auto name(auto&& a, auto&& b, auto&& c, Site site = Site::here()) {           \
-    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c));       \
-  }                                                                                       \
-  constexpr auto name(auto&& a, auto&& b, auto&& c, auto&& d, Site site = Site::here()) { \
-    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c),        \
-                          WEFT_FORWARD(d));                                               \
-  }                                                                                       \
-  constexpr auto name(auto&& a, auto&& b, auto&& c, auto&& d, auto&& e,                   \
-                      Site site = Site::here()) {                                         \
-    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c),        \
-                          WEFT_FORWARD(d), WEFT_FORWARD(e));                              \
-  }                                                                                       \
-  constexpr auto name(auto&&... many)                                                     \
-    requires(sizeof...(many) > 5)                                                         \
-  {                                                                                       \
-    return implementation(Site{}, WEFT_FORWARD(many)...);                                 \
+#define WEFT_WITH_SITE(name, implementation)                                                       \
+  constexpr auto name(auto&& a, Site site = Site::here()) {                                        \
+    return implementation(site, WEFT_FORWARD(a));                                                  \
+  }                                                                                                \
+  constexpr auto name(auto&& a, auto&& b, Site site = Site::here()) {                              \
+    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b));                                 \
+  }                                                                                                \
+  constexpr auto name(auto&& a, auto&& b, auto&& c, Site site = Site::here()) {                    \
+    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c));                \
+  }                                                                                                \
+  constexpr auto name(auto&& a, auto&& b, auto&& c, auto&& d, Site site = Site::here()) {          \
+    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c),                 \
+                          WEFT_FORWARD(d));                                                        \
+  }                                                                                                \
+  constexpr auto name(auto&& a, auto&& b, auto&& c, auto&& d, auto&& e,                            \
+                      Site site = Site::here()) {                                                  \
+    return implementation(site, WEFT_FORWARD(a), WEFT_FORWARD(b), WEFT_FORWARD(c),                 \
+                          WEFT_FORWARD(d), WEFT_FORWARD(e));                                       \
+  }                                                                                                \
+  template <class G = detail::Absent, class H = detail::Absent, class I = detail::Absent,          \
+            class J = detail::Absent, class K = detail::Absent, class L = detail::Absent>          \
+  constexpr auto name(auto&& a, auto&& b, auto&& c, auto&& d, auto&& e, auto&& f, G&& g = {},      \
+                      H&& h = {}, I&& i = {}, J&& j = {}, K&& k = {}, L&& l = {},                  \
+                      Site site = Site::here()) {                                                  \
+    return detail::with_present(                                                                   \
+        [site](auto&&... x) { return implementation(site, WEFT_FORWARD(x)...); }, WEFT_FORWARD(a), \
+        WEFT_FORWARD(b), WEFT_FORWARD(c), WEFT_FORWARD(d), WEFT_FORWARD(e), WEFT_FORWARD(f),       \
+        WEFT_FORWARD(g), WEFT_FORWARD(h), WEFT_FORWARD(i), WEFT_FORWARD(j), WEFT_FORWARD(k),       \
+        WEFT_FORWARD(l));                                                                          \
+  }                                                                                                \
+  constexpr auto name(auto&&... many)                                                              \
+    requires(sizeof...(many) > 12)                                                                 \
+  {                                                                                                \
+    return implementation(Site{}, WEFT_FORWARD(many)...);                                          \
   }

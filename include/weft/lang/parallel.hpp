@@ -171,11 +171,14 @@ inline constexpr bool fills<std::tuple<Cell...>, std::tuple<V...>, Extra> =
 template <class D, class I, class V>
 struct Scattering {
   static constexpr int axes = leaf_count<I>;
-  static_assert(rank_of<I> == 1 && holds_only_integers<I>(),
-                "weft: the indices must be an array of integers, or of tuples of them");
-  static_assert(axes <= rank_of<D>, "weft: the destination has fewer axes than each index");
-  static_assert(fills<Row<D, axes>, V, 1>,
-                "weft: the values must be a scalar, or an array of the destination's elements");
+  static auto check() {
+    static_assert(rank_of<I> == 1 && holds_only_integers<I>(),
+                  "weft: the indices must be an array of integers, or of tuples of them");
+    static_assert(axes <= rank_of<D>, "weft: the destination has fewer axes than each index");
+    static_assert(fills<Row<D, axes>, V, 1>,
+                  "weft: the values must be a scalar, or an array of the destination's elements");
+  }
+  using Checked = decltype(check());
   using Cell = Row<Written<D, V>, axes>;
 };
 

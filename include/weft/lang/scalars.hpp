@@ -83,8 +83,11 @@ struct Meeting {
 /// `op` on operands converted to `T`, giving `Result`s.
 template <ir::Op op, class T, class Result = T, class... X>
 constexpr auto elementwise(Site site, X&&... x) {
-  return call<Pointwise<op, T>, Retyped<typename Meeting<X...>::Form, Result>>(
-      site, std::forward<X>(x)...);
+  using Form = typename Meeting<X...>::Form;
+  if constexpr (((rank_of<FormOf<X>> == 0 || rank_of<FormOf<X>> == rank_of<Form>) && ...))
+    return call<Pointwise<op, T>, Retyped<Form, Result>>(site, std::forward<X>(x)...);
+  else
+    return Refused<Retyped<Form, Result>>{};
 }
 
 struct Select {
@@ -103,8 +106,11 @@ struct Select {
 
 template <class Condition, class F>
 struct Selected {
-  static_assert(rank_of<Condition> == 0 || rank_of<F> == 0 || rank_of<Condition> == rank_of<F>,
-                "weft: the condition and the sides of select have different ranks");
+  static auto check() {
+    static_assert(rank_of<Condition> == 0 || rank_of<F> == 0 || rank_of<Condition> == rank_of<F>,
+                  "weft: the condition and the sides of select have different ranks");
+  }
+  using Checked = decltype(check());
   using type =
       std::conditional_t<rank_of<Condition> == 0, F, Value<ElementOf<F>, rank_of<Condition>>>;
 };
@@ -188,6 +194,12 @@ template <class A, class B>
 concept LiveOperands = (Lazy<A> || Lazy<B>) && Adapted<A> && Adapted<B> &&
                        !is_value<std::remove_cvref_t<A>> && !is_value<std::remove_cvref_t<B>>;
 
+/// The comparisons that Value's own `==` and `!=` leave.
+template <class A, class B>
+concept ComparedWithoutLine =
+    (Lazy<A> || Lazy<B>) && Adapted<A> && Adapted<B> && !tells_line<A, B> && !tells_line<B, A> &&
+    !(is_value<A> && std::is_same_v<A, B>);
+
 }  // namespace detail
 
 template <ir::Scalar T, Operand X>
@@ -211,18 +223,32 @@ constexpr auto bit_cast(X&& x) {
 WEFT_BINARY_OPERATORS(WEFT_OPERATOR)
 #undef WEFT_OPERATOR
 
-// C++ also tries these two with their operands exchanged, so they cannot convert one to learn its
-// line.
-template <Operand A, Operand B>
-  requires detail::Lazy<A> || detail::Lazy<B>
+template <class A, class B>
+  requires detail::ComparedWithoutLine<std::remove_cvref_t<A>, std::remove_cvref_t<B>>
 constexpr auto operator==(A&& a, B&& b) {
   return apply(detail::Operator<detail::Symbol::Eq>{}, Site{}, WEFT_FORWARD(a), WEFT_FORWARD(b));
 }
-template <Operand A, Operand B>
-  requires detail::Lazy<A> || detail::Lazy<B>
+template <class A, class B>
+  requires detail::ComparedWithoutLine<std::remove_cvref_t<A>, std::remove_cvref_t<B>>
 constexpr auto operator!=(A&& a, B&& b) {
   return apply(detail::Operator<detail::Symbol::Ne>{}, Site{}, WEFT_FORWARD(a), WEFT_FORWARD(b));
 }
+
+// Mistakes. A lambda that is given placeholders has been given Values too, which have reported it.
+#define WEFT_OPERATOR(symbol, Name)                                                              \
+  template <ir::Scalar N, class T, int Rank>                                                     \
+  constexpr auto operator symbol##=(N& number, const Value<T, Rank>&) {                          \
+    static_assert(detail::always_false<N>,                                                       \
+                  "weft: a plain number cannot take a symbolic value; return the new value, or " \
+                  "use reduce or loop");                                                         \
+    return number;                                                                               \
+  }                                                                                              \
+  template <ir::Scalar N, class Op, class F, class... E>                                         \
+    requires(Expr<Op, F, E...>::template is_open<>)                                              \
+  [[gnu::error("weft: a plain number cannot take a symbolic value")]] N operator symbol##=(      \
+      N&, const Expr<Op, F, E...>&);
+WEFT_ASSIGNING_OPERATORS(WEFT_OPERATOR)
+#undef WEFT_OPERATOR
 
 template <detail::Lazy X>
 constexpr auto operator+(X&& x) {

@@ -65,8 +65,57 @@ struct Subscript {
       : handle(i.handles[0]), type(ir::type_of<I>), site(where) {}
 };
 
-template <class... I>
-concept Subscripts = sizeof...(I) <= 4 && (std::convertible_to<I, Subscript> && ...);
+template <class I>
+concept IsSubscript = std::convertible_to<const I&, Subscript>;
+
+/// A tuple of indices, and its line.
+template <class... Each>
+struct Subscripts {
+  std::tuple<Each...> indices;
+  Site site;
+
+  template <IsSubscript... I>
+    requires(sizeof...(I) == sizeof...(Each))
+  constexpr Subscripts(const std::tuple<I...>& at,  // NOLINT(google-explicit-constructor)
+                       Site where = Site::here())
+      : indices(at), site(where) {}
+};
+using Subscripts2 = Subscripts<Subscript, Subscript>;
+using Subscripts3 = Subscripts<Subscript, Subscript, Subscript>;
+using Subscripts4 = Subscripts<Subscript, Subscript, Subscript, Subscript>;
+
+template <class I>
+concept HasSite =
+    IsSubscript<I> || std::convertible_to<const I&, Subscripts2> ||
+    std::convertible_to<const I&, Subscripts3> || std::convertible_to<const I&, Subscripts4>;
+
+/// `[]` and `()` of a symbolic array. They learn their line by converting the index.
+template <class Self>
+struct Indexable {
+  constexpr auto operator[](const Subscript& i) const { return subscript(i.site, self(), i); }
+  constexpr auto operator[](const Subscripts2& at) const { return at_tuple(at); }
+  constexpr auto operator[](const Subscripts3& at) const { return at_tuple(at); }
+  constexpr auto operator[](const Subscripts4& at) const { return at_tuple(at); }
+  template <class I>
+    requires(!HasSite<I>)
+  constexpr auto operator[](const I& i) const {
+    return index_symbolically(self(), i);
+  }
+
+  template <class... I>
+  constexpr auto operator()(const Subscript& i, const I&... rest) const {
+    return subscript(i.site, self(), i, rest...);
+  }
+  template <class I, class... Rest>
+    requires(!IsSubscript<I>)
+  constexpr auto operator()(const I& i, const Rest&... rest) const {
+    return index_symbolically(self(), i, rest...);
+  }
+
+ private:
+  constexpr const Self& self() const { return static_cast<const Self&>(*this); }
+  constexpr auto at_tuple(const auto& at) const { return subscript(at.site, self(), at.indices); }
+};
 
 /// A C++ operator, as an argument: `apply(Operator<op>{}, site, a, b)` is defined with the scalar
 /// operations, and found when a use is instantiated.
@@ -106,12 +155,26 @@ struct IsOperand;
 template <class V>
 struct As {};
 
+/// C++ also tries `==` with its operands exchanged, so only one of them may be converted to learn
+/// the line. This says whether that is the array `V`, when `Other` is beside it.
+template <class V, class Other>
+inline constexpr bool tells_line = false;
+template <ir::Scalar T, int Rank, class Other>
+inline constexpr bool tells_line<Value<T, Rank>, Other> = Rank > 0 && IsOperand<Other>::value;
+template <ir::Scalar T, int Rank, ir::Scalar U, int OtherRank>
+inline constexpr bool tells_line<Value<T, Rank>, Value<U, OtherRank>> =
+    Rank > 0 && OtherRank > 0 && ir::type_of<T> > ir::type_of<U>;
+
 }  // namespace detail
+
+#define WEFT_ELEMENT_ASSIGNED                                                                     \
+  "assigning to an element or a temporary would change nothing; use weft::update, or weft::with " \
+  "for a field"
 
 /// A symbolic scalar or array: what the lambdas in a program receive. It has no value in C++; using
 /// it records an operation.
 template <class T, int Rank>
-class Value {
+class Value : public detail::Indexable<Value<T, Rank>> {
  public:
   using value_type = T;
   static constexpr int rank = Rank;
@@ -120,6 +183,9 @@ class Value {
   detail::Handles<detail::scalar_count<T>> handles;
 
   constexpr Value() = default;
+  constexpr Value(const Value&) = default;
+  constexpr Value& operator=(const Value&) & = default;
+  WEFT_REFUSED(WEFT_ELEMENT_ASSIGNED) constexpr void operator=(const Value&) && {}
   template <std::same_as<detail::Handle>... H>
   constexpr explicit Value(const H&... leaves) : handles(leaves...) {}
 
@@ -137,36 +203,10 @@ class Value {
   constexpr Value(const X& other)  // NOLINT(google-explicit-constructor)
       : Value(converted(other, detail::As<Value>{})) {}
 
-  constexpr explicit operator bool() const {
-    static_assert(detail::always_false<T>,
-                  "weft: `if`, `while` and `?:` cannot test a symbolic value; use weft::select, "
-                  "weft::cond or weft::loop_while");
-    return false;
-  }
-
-  using Subscript = detail::Subscript;
-  constexpr auto operator[](const Subscript& i) const { return subscript(i.site, *this, i); }
-  constexpr auto operator()(const Subscript& i) const { return subscript(i.site, *this, i); }
-  constexpr auto operator()(const Subscript& i, const Subscript& j) const {
-    return subscript(i.site, *this, i, j);
-  }
-  constexpr auto operator()(const Subscript& i, const Subscript& j, const Subscript& k) const {
-    return subscript(i.site, *this, i, j, k);
-  }
-  constexpr auto operator()(const Subscript& i, const Subscript& j, const Subscript& k,
-                            const Subscript& l) const {
-    return subscript(i.site, *this, i, j, k, l);
-  }
-  template <class I>
-    requires(!detail::Subscripts<I>)
-  constexpr auto operator[](const I& i) const {
-    return index_symbolically(*this, i);
-  }
-  template <class... I>
-    requires(!detail::Subscripts<I...>)
-  constexpr auto operator()(const I&... at) const {
-    return index_symbolically(*this, at...);
-  }
+  WEFT_REFUSED(
+      "`if`, `while` and `?:` cannot test a symbolic value; use weft::select, weft::cond or "
+      "weft::loop_while")
+  constexpr explicit operator bool() const { return false; }
 
 #define WEFT_OPERATOR(symbol, Name)                                              \
   template <class B>                                                             \
@@ -186,12 +226,37 @@ class Value {
   template <class B>                                                                      \
   friend constexpr Value& operator symbol##=(detail::At<Value> a, const B & b) {          \
     return a.value = apply(detail::Operator<detail::Symbol::Name>{}, a.site, a.value, b); \
+  }                                                                                       \
+  template <class B>                                                                      \
+  WEFT_REFUSED(WEFT_ELEMENT_ASSIGNED)                                                     \
+  constexpr Value operator symbol##=(const B&)&& {                                        \
+    return *this;                                                                         \
   }
   WEFT_ASSIGNING_OPERATORS(WEFT_OPERATOR)
+#undef WEFT_OPERATOR
+
+#define WEFT_OPERATOR(symbol, Name)                                                             \
+  template <class B>                                                                            \
+    requires detail::tells_line<Value, B>                                                       \
+  friend constexpr auto operator symbol(detail::At<const Value> a, const B& b) {                \
+    return apply(detail::Operator<detail::Symbol::Name>{}, a.site, a.value, b);                 \
+  }                                                                                             \
+  template <class A>                                                                            \
+    requires detail::tells_line<Value, A>                                                       \
+  friend constexpr auto operator symbol(const A& a, detail::At<const Value> b) {                \
+    return apply(detail::Operator<detail::Symbol::Name>{}, b.site, a, b.value);                 \
+  }                                                                                             \
+  friend constexpr auto operator symbol(detail::At<const Value> a, detail::At<const Value> b) { \
+    return apply(detail::Operator<detail::Symbol::Name>{}, a.site, a.value, b.value);           \
+  }
+  WEFT_OPERATOR(==, Eq)
+  WEFT_OPERATOR(!=, Ne)
 #undef WEFT_OPERATOR
 
   constexpr Value& operator++() { return *this += 1; }
   constexpr Value& operator--() { return *this -= 1; }
 };
+
+#undef WEFT_ELEMENT_ASSIGNED
 
 }  // namespace weft

@@ -33,7 +33,10 @@ constexpr auto subscript(Site site, const X& xs, const I&... at) {
   static_assert(holds_only_integers<At>(), "weft: an index must be an integer; use weft::cast");
   static_assert(leaf_count<At> <= rank_of<Form>,
                 "weft: there are more indices than the array has axes");
-  return call<Subscripting<is_segments<Form>>, Row<Form, leaf_count<At>>>(site, xs, at...);
+  if constexpr (rank_of<At> == 0 && leaf_count<At> <= rank_of<Form>)
+    return call<Subscripting<is_segments<Form>>, Row<Form, leaf_count<At>>>(site, xs, at...);
+  else
+    return Refused<Row<Form, leaf_count<At>>>{};
 }
 
 template <bool Jagged>
@@ -189,7 +192,7 @@ template <ArrayOperand X>
 constexpr auto transpose(X&& xs) {
   static_assert(rank_v<X> >= 2, "weft: transpose needs an array with at least two axes");
   return [&]<int... K>(std::integer_sequence<int, K...>) {
-    return weft::permute<(K < 2 ? 1 - K : K)...>(WEFT_FORWARD(xs));
+    return weft::permute<(K < 2 && rank_v<X> >= 2 ? 1 - K : K)...>(WEFT_FORWARD(xs));
   }(std::make_integer_sequence<int, rank_v<X>>{});
 }
 

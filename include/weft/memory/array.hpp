@@ -5,6 +5,7 @@
 #include <iosfwd>
 #include <memory>
 #include <weft/memory/copy.hpp>
+#include <weft/support/platform.hpp>
 
 namespace weft {
 
@@ -73,7 +74,8 @@ class Array : public memory::SymbolicIndexing<Array<T, Rank>> {
   View<const T, Rank> all() const { return {data(), lmad_}; }
   operator View<T, Rank>() & { return all(); }             // NOLINT(google-explicit-constructor)
   operator View<const T, Rank>() const& { return all(); }  // NOLINT(google-explicit-constructor)
-  operator View<const T, Rank>() const&& = delete;
+  WEFT_REFUSED("a view of a temporary would dangle; name the array first")
+  operator View<const T, Rank>() const&& { return all(); }  // NOLINT(google-explicit-constructor)
 
   using memory::SymbolicIndexing<Array>::operator[];
   using memory::SymbolicIndexing<Array>::operator();

@@ -4,9 +4,9 @@
 
 namespace weft::run {
 
-/// Naming this type reports a mistake. The line shows in the compiler's message.
+/// Reports a mistake. The line shows in the compiler's message.
 template <ir::Mistake mistake, int at_line>
-struct Report {
+auto report() {
   using enum ir::Mistake;
   static_assert(mistake != SizeConflict,
                 "weft: two sizes that are known at compile time differ; see at_line, and give the "
@@ -26,7 +26,7 @@ struct Report {
                 "weft: an operation has no derivative; wrap it in custom_vjp or stop_gradient");
   static_assert(mistake != TooLarge,
                 "weft: the program is too large to compile; split it into several functions");
-};
+}
 
 template <class Graph, int Failures>
 struct Trace {
@@ -50,6 +50,16 @@ consteval LargestTrace trace() {
     result.failures[result.failure_count++] = failure;
   return result;
 }
+
+/// Whether recording is a constant expression. Asking first spares the user the compiler's own
+/// account of why not, which runs to a hundred lines.
+template <class Source>
+concept Traceable =
+#ifdef WEFT_VERBOSE_ERRORS
+    true;
+#else
+    requires { typename std::bool_constant<trace<Source>().failure_count >= 0>; };
+#endif
 
 template <int Nodes, int Operands, int Failures>
 consteval auto shrink(const LargestTrace& big) {
@@ -79,12 +89,6 @@ struct Program {
   template <int Passes>
   static constexpr auto after =
       passes::after_passes<traced_graph<Source>, passes::pipeline, Passes>();
-
-  /// Reports any mistake that the first passes find.
-  template <int Passes = passes::pass_count>
-  static constexpr bool compiles =
-      sizeof(Report<after<Passes>.mistake, after<Passes>.mistake_site.line>) > 0 &&
-      after<Passes>.mistake == ir::Mistake::None;
 
   /// The graph after that many passes, for use at run time. After all of them it is the plan.
   template <int Passes = passes::pass_count>

@@ -7,6 +7,9 @@
 
 #define WEFT_INLINE [[gnu::always_inline]] inline
 
+// Marks a function that exists only to explain a mistake. The error is at the user's own line.
+#define WEFT_REFUSED(why) __attribute__((unavailable("weft: " why)))
+
 // Files built with different -march flags must not share inline functions that hold kernels, so
 // those live in an inline namespace named for the file's instruction set.
 #if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
