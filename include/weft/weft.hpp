@@ -23,6 +23,7 @@
 #include <weft/lang/control.hpp>
 #include <weft/lang/derivatives.hpp>
 #include <weft/lang/fn.hpp>
+#include <weft/lang/host_call.hpp>
 #include <weft/lang/math.hpp>
 #include <weft/lang/structs.hpp>
 #include <weft/lang/views.hpp>

@@ -89,3 +89,10 @@ TEST_CASE("a Value can be named, reassigned and shared") {
   });
   on_every_target([&](auto target) { CHECK(program(target, 3u) == churn(3u, 7u)); });
 }
+
+TEST_CASE("a pointer to arrays of a fixed size is a matrix") {
+  const std::array<double, 3> points[] = {{1, 2, 3}, {4, 5, 6}};
+  const auto matrix = weft::view(&points[0], 2);
+  CHECK(has_type<weft::View<const double, 2>>(matrix));
+  CHECK(matrix(1, 2) == 6);
+}

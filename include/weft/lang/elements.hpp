@@ -10,12 +10,19 @@
 #include <type_traits>
 #include <utility>
 #include <weft/ir/graph.hpp>
+#include <weft/memory/narrow.hpp>
 
 // Element types: scalars, tuples and adapted structs. Below the language, each is a list of
 // scalars.
 namespace weft {
 
 namespace detail {
+
+using memory::Computed;
+
+/// An element that has no fields.
+template <class T>
+concept Simple = ir::Scalar<T> || memory::Narrow<T>;
 
 template <class T>
 inline constexpr bool is_tuple = false;
@@ -62,13 +69,13 @@ constexpr bool is_element() {
       return (is_element<Field<K, T>>() && ...);
     }(std::make_index_sequence<field_count<T>>{});
   else
-    return ir::Scalar<T>;
+    return Simple<T>;
 }
 
 /// Calls `f` with each scalar in an element.
 template <class T, class F>
 constexpr void for_each_scalar(T& element, const F& f) {
-  if constexpr (ir::Scalar<std::remove_const_t<T>>)
+  if constexpr (Simple<std::remove_const_t<T>>)
     f(element);
   else
     for_each_field<std::remove_const_t<T>>([&](auto k) { for_each_scalar(field<k>(element), f); });
@@ -76,8 +83,8 @@ constexpr void for_each_scalar(T& element, const F& f) {
 
 template <class T>
 constexpr void append_scalar_types(List<ir::Type>& types) {
-  if constexpr (ir::Scalar<T>)
-    types.push(ir::type_of<T>);
+  if constexpr (Simple<T>)
+    types.push(ir::type_of<Computed<T>>);
   else
     for_each_field<T>([&](auto k) { append_scalar_types<Field<k, T>>(types); });
 }
@@ -91,7 +98,7 @@ constexpr List<ir::Type> scalar_types() {
 
 template <class T>
 inline constexpr int scalar_count = scalar_types<T>().size();
-template <ir::Scalar T>
+template <Simple T>
 inline constexpr int scalar_count<T> = 1;
 
 }  // namespace detail

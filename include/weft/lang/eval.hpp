@@ -18,7 +18,10 @@ namespace detail {
 template <class Tree>
 struct Source {
   using Recorder = Tape;
-  static constexpr Ids record(Tape& tape) { return Tree::lower(nullptr, OuterScope{tape}, 0); }
+  static constexpr Ids record(Tape& tape) {
+    return stored(tape, Tree::lower(nullptr, OuterScope{tape}, 0),
+                  leaf_encodings<typename Tree::Form>());
+  }
 };
 
 template <class Tree>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/lang/encodings.hpp>
 #include <weft/lang/value.hpp>
 
 // Type rules. The form of an operand is the symbolic type that stands for it: a Value, a Number,
@@ -155,6 +156,14 @@ constexpr List<Type> leaf_types() {
 }
 
 template <class F>
+constexpr List<Encoding> leaf_encodings() {
+  if constexpr (is_segments<F>)
+    return List<Encoding>();
+  else
+    return encodings<ElementOf<F>>();
+}
+
+template <class F>
 constexpr Shown<F> from_ids(Tape& tape, const Ids& ids) {
   const Id* next = ids.begin();
   return FormTraits<F>::from_ids(tape, next);
@@ -185,11 +194,13 @@ struct CommonOf<Value<T, R>, Value<U, S>> {
         "weft::map or weft::replicate");
   }
   using Checked = decltype(check());
-  using type = Value<std::common_type_t<T, U>, (R > S ? R : S)>;
+  using type = Value<
+      std::conditional_t<std::is_same_v<T, U>, T, std::common_type_t<Computed<T>, Computed<U>>>,
+      (R > S ? R : S)>;
 };
 template <class P, class T, int R>
 struct CommonOf<Number<P>, Value<T, R>> {
-  using type = Value<BesidePlain<P, T>, R>;
+  using type = Value<BesidePlain<P, Computed<T>>, R>;
 };
 template <class T, int R, class P>
 struct CommonOf<Value<T, R>, Number<P>> : CommonOf<Number<P>, Value<T, R>> {};
@@ -227,7 +238,7 @@ inline constexpr bool same_ranks<std::tuple<A...>, std::tuple<B...>> = (same_ran
 
 template <class A, class B>
 constexpr bool same_leaf_types() {
-  return leaf_types<A>() == leaf_types<B>();
+  return leaf_types<A>() == leaf_types<B>() && leaf_encodings<A>() == leaf_encodings<B>();
 }
 
 template <class F>

@@ -15,7 +15,7 @@ struct ScalarLeaf : Leaf<F, ir::Scalar<T> ? 0 : holds::arrays, scalar_count<T>> 
 
   constexpr T plain() const { return value; }
   constexpr void pack(Word* words) const {
-    for_each_scalar(value, [&](auto x) { *words++ = ir::to_word(x); });
+    for_each_scalar(value, [&]<class S>(S x) { *words++ = ir::to_word<Computed<S>>(x); });
   }
 
   template <class Scope>
@@ -118,11 +118,24 @@ constexpr Ids declare_arrays(ir::Builder& b, const List<Type>& types, int bytes,
   return arrays;
 }
 
+/// Declares an argument with elements `T` and the layout `L`.
+template <class T, class L>
+constexpr Ids declare_argument(ir::Builder& b, int word, int flags = 0) {
+  const List<Encoding> each = encodings<T>();
+  List<Type> types = scalar_types<T>();
+  for (int k = 0; k < types.size(); ++k)
+    if (each[k] != Encoding::Plain) types[k] = Type::U16;
+  Ids arrays =
+      declare_arrays(b, types, sizeof(T), L::row_major, {L::extents, L::rank}, word, flags);
+  for (int k = 0; k < types.size(); ++k) arrays[k] = recode(b, decoded, arrays[k], each[k]);
+  return arrays;
+}
+
 /// Calls `f` with a view of each scalar in the elements.
 template <class T, int Rank, class F>
 WEFT_INLINE void for_each_scalar_view(const View<T, Rank>& whole, const F& f) {
   using Plain = std::remove_const_t<T>;
-  if constexpr (ir::Scalar<Plain>)
+  if constexpr (Simple<Plain>)
     f(whole);
   else
     for_each_field<Plain>([&](auto k) {
@@ -154,8 +167,7 @@ struct ArrayLeaf : Leaf<Symbolic<T, L::rank>, holds::arrays | Traits,
   template <class Scope>
   static constexpr Ids lower(const ArrayLeaf* self, const Scope& scope, int word) {
     if (self) return tables(scope.tape, self->elements);
-    return declare_arrays(scope.tape, scalar_types<T>(), sizeof(T), L::row_major,
-                          {L::extents, L::rank}, word);
+    return declare_argument<T, L>(scope.tape, word);
   }
 
  private:
@@ -168,7 +180,7 @@ struct ArrayLeaf : Leaf<Symbolic<T, L::rank>, holds::arrays | Traits,
         row = tables(tape, rows[i]);
       else
         for_each_scalar(rows[i], [&]<class S>(S x) {
-          row.push(tape.constant(ir::type_of<S>, ir::to_word(x)));
+          row.push(tape.constant(ir::type_of<Computed<S>>, ir::to_word<Computed<S>>(x)));
         });
       for (int k = 0; k < row.size(); ++k) fields[k].push(row[k]);
     }

@@ -89,7 +89,7 @@ constexpr Expr<Op, Result, Nodes...> tree(Nodes... nodes) {
 }
 
 template <class T>
-  requires ir::Scalar<T> || (Record<T> && Element<T>)
+  requires Simple<T> || (Record<T> && Element<T>)
 struct Adapter<T> {
   template <Passing passing>
   static constexpr auto node(const T& x) {

@@ -148,7 +148,7 @@ struct WrittenOf {
                           Retyped<std::conditional_t<is_number<V>, V, Value<int>>, ElementOf<V>>>>>;
 };
 template <class D, std::integral P>
-  requires ir::Scalar<ElementOf<D>> && (!std::is_same_v<ElementOf<D>, bool>)
+  requires Simple<ElementOf<D>> && (!std::is_same_v<ElementOf<D>, bool>)
 struct WrittenOf<D, Number<P>> {
   using type = D;
 };

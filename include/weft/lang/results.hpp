@@ -18,7 +18,7 @@ template <class T, int Rank>
 Array<T, Rank> take_array(run::Result*& next, bool threaded) {
   typename Array<T, Rank>::Extents extents;
   for (int k = 0; k < Rank; ++k) extents[k] = next->shape[k];
-  if constexpr (ir::Scalar<T>) {
+  if constexpr (Simple<T>) {
     const auto bytes = static_cast<std::size_t>(Lmad<Rank>{extents}.size()) * sizeof(T);
     return {fitted(std::move(next++->buffer), bytes), extents};
   } else {
@@ -57,7 +57,8 @@ WEFT_INLINE auto take_result(run::Result*& next, Space& space, const Target& tar
     }(As<Form>{});
   } else if constexpr (rank_of<Form> == 0) {
     ElementOf<Form> element{};
-    for_each_scalar(element, [&]<class S>(S& x) { x = ir::from_word<S>(next++->shape[0]); });
+    for_each_scalar(element,
+                    [&]<class S>(S& x) { x = ir::from_word<Computed<S>>(next++->shape[0]); });
     return element;
   } else {
     return space.template take<ElementOf<Form>, rank_of<Form>>(next, target);
@@ -109,7 +110,8 @@ struct ScalarDestination {
 
   void aim(DestinationSlot*& /*slots*/, run::Result*& results) const { results += scalar_count<T>; }
   void receive(run::Result*& results) const {
-    for_each_scalar(*element, [&]<class S>(S& x) { x = ir::from_word<S>(results++->shape[0]); });
+    for_each_scalar(*element,
+                    [&]<class S>(S& x) { x = ir::from_word<Computed<S>>(results++->shape[0]); });
   }
 };
 

@@ -67,14 +67,14 @@ struct Pointwise {
     if constexpr (op == ir::Op::Cast)
       return ir::convert<T>(x...);
     else
-      return ir::operation<op, T>(ir::convert<T>(x)...);
+      return ir::operation<op, T>(ir::convert<T, Computed<X>>(x)...);
   }
 };
 
 template <class... X>
 struct Meeting {
   using Form = typename CommonOfAll<FormOf<X>...>::type;
-  using Scalar = ElementOf<Form>;
+  using Scalar = Computed<ElementOf<Form>>;
   static_assert(
       ir::Scalar<Scalar>,
       "weft: arithmetic needs scalars or arrays of scalars; take a tuple or struct apart first");
@@ -129,7 +129,8 @@ template <Operand C, Operand A, Operand B>
 constexpr auto select(C&& condition, A&& a, B&& b, Site site = Site::here()) {
   using namespace detail;
   if constexpr (PlainOperand<C> && PlainOperand<A> && PlainOperand<B>) {
-    using Both = std::common_type_t<A, B>;
+    using Both =
+        std::common_type_t<Computed<std::remove_cvref_t<A>>, Computed<std::remove_cvref_t<B>>>;
     return condition ? Both(a) : Both(b);
   } else {
     using Result = typename Selected<FormOf<C>, Common<FormOf<A>, FormOf<B>>>::type;
@@ -143,13 +144,20 @@ template <ir::Scalar T, Operand X>
 constexpr auto cast(X&& x) {
   using namespace detail;
   if constexpr (PlainOperand<X>)
-    return ir::convert<T>(x);
+    return ir::convert<T, Computed<std::remove_cvref_t<X>>>(x);
   else
     return call<Pointwise<ir::Op::Cast, T>, Value<T, rank_of<typename Meeting<X>::Form>>>(
         {}, WEFT_FORWARD(x));
 }
 
 namespace detail {
+
+template <Encoding encoding>
+struct Round {
+  static constexpr Ids record(const Operands& in) {
+    return {recode(in.b, rounded, in.conform(in[0])[0], encoding)};
+  }
+};
 
 struct BitCast {
   static constexpr Ids record(const Operands& in) {
@@ -202,11 +210,24 @@ concept ComparedWithoutLine =
 
 }  // namespace detail
 
+/// Rounds to float, and then to half or bfloat16.
+template <memory::Narrow T, Operand X>
+constexpr auto cast(X&& x) {
+  using namespace detail;
+  if constexpr (PlainOperand<X>)
+    return T(weft::cast<float>(x));
+  else
+    return call<Round<T::encoding>, Value<T, rank_of<typename Meeting<X>::Form>>>({},
+                                                                                  WEFT_FORWARD(x));
+}
+
 template <ir::Scalar T, Operand X>
 constexpr auto bit_cast(X&& x) {
   using namespace detail;
   static_assert(sizeof(T) == sizeof(typename Meeting<X>::Scalar) && !std::is_same_v<T, bool>,
                 "weft: bit_cast needs a type of the same size, other than bool");
+  static_assert(!memory::Narrow<element_t<X>>,
+                "weft: bit_cast cannot take half or bfloat16; cast it to float first");
   if constexpr (PlainOperand<X>)
     return __builtin_bit_cast(T, x);
   else
@@ -281,7 +302,8 @@ struct NamedOperator {
         return std::tuple{(*this)(part<K>(a), part<K>(b), site)...};
       }(std::make_index_sequence<field_count<Form>>{});
     } else {
-      using T = std::conditional_t<op >= ir::Op::Min, ElementOf<Form>, Promoted<ElementOf<Form>>>;
+      using T = std::conditional_t<op >= ir::Op::Min, Computed<ElementOf<Form>>,
+                                   Promoted<ElementOf<Form>>>;
       if constexpr (PlainOperand<A> && PlainOperand<B>)
         return Pointwise<op, T>::compute(a, b);
       else

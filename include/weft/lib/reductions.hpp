@@ -62,7 +62,7 @@ struct BestPosition {
 
 template <class Op, class T, int K, class X>
 constexpr auto reduce_along(X&& xs, Site site) {
-  static_assert(ir::Scalar<element_t<X>>,
+  static_assert(Simple<element_t<X>>,
                 "weft: this reduction needs scalars; weft::reduce takes tuples");
   static_assert(K < rank_v<X>, "weft: the array has no such axis");
   return call<Op, Value<T, K == every_axis ? 0 : rank_v<X> - 1>>(site, WEFT_FORWARD(xs));
@@ -104,8 +104,8 @@ inline constexpr detail::Axis<K> axis;
                                                                              site);            \
   }
 /// These widen integers and bool to 64 bits.
-WEFT_REDUCTION(sum, Reduction, Add, detail::Widened<element_t<X>>)
-WEFT_REDUCTION(product, Reduction, Mul, detail::Widened<element_t<X>>)
+WEFT_REDUCTION(sum, Reduction, Add, detail::Widened<detail::Computed<element_t<X>>>)
+WEFT_REDUCTION(product, Reduction, Mul, detail::Widened<detail::Computed<element_t<X>>>)
 /// Of no elements, these give the type's highest and lowest value.
 WEFT_REDUCTION(minimum, Reduction, Min, element_t<X>)
 WEFT_REDUCTION(maximum, Reduction, Max, element_t<X>)
@@ -132,7 +132,7 @@ constexpr auto matmul(A&& a, B&& b, Site site = Site::here()) {
   using namespace detail;
   static_assert(rank_v<A> <= 2 && rank_v<B> <= 2,
                 "weft: matmul takes matrices or vectors; weft::map it over a batch");
-  using T = Promoted<std::common_type_t<element_t<A>, element_t<B>>>;
+  using T = Promoted<std::common_type_t<Computed<element_t<A>>, Computed<element_t<B>>>>;
   return call<Contract, Value<T, rank_v<A> + rank_v<B> - 2>>(site, WEFT_FORWARD(a),
                                                              WEFT_FORWARD(b));
 }

@@ -119,11 +119,20 @@ class View : public memory::SymbolicIndexing<View<T, Rank>> {
   Lmad<Rank> lmad_;
 };
 
-/// A row-major view of the memory at `data`.
+/// A row-major view of the memory at `data`. Elements that are arrays of a fixed size become
+/// further axes.
 template <class T, std::integral... I>
   requires(sizeof...(I) > 0)
-constexpr View<T, sizeof...(I)> view(T* data, I... extents) {
-  return {data, Lmad<sizeof...(I)>::row_major({static_cast<std::int64_t>(extents)...})};
+constexpr auto view(T* data, I... extents) {
+  using Inner = memory::Nesting<T>;
+  constexpr int rank = int{sizeof...(I)} + Inner::rank;
+  std::array<std::int64_t, rank> shape{static_cast<std::int64_t>(extents)...};
+  for (int k = 0; k < Inner::rank; ++k) shape[sizeof...(I) + k] = Inner::extent(k);
+  using Result = View<typename Inner::Element, rank>;
+  if constexpr (Inner::rank == 0)
+    return Result(data, Lmad<rank>::row_major(shape));
+  else
+    return Result(reinterpret_cast<typename Inner::Element*>(data), Lmad<rank>::row_major(shape));
 }
 
 /// A view with any strides, counted in elements.
@@ -139,22 +148,14 @@ constexpr View<T, Rank> view(View<T, Rank> already) {
   return already;
 }
 
-/// A view of a contiguous range. Elements that are arrays of a fixed size become further axes.
+/// A view of a contiguous range.
 template <class Range>
   requires memory::Contiguous<std::remove_reference_t<Range>>
 constexpr auto view(Range&& range) {
   static_assert(std::is_lvalue_reference_v<Range> || std::ranges::enable_borrowed_range<Range>,
                 "weft: a view of a temporary would dangle; name the container first, or pass it "
                 "to the operation as it is");
-  using Inner = memory::Nesting<std::remove_pointer_t<decltype(std::data(range))>>;
-  using Element = typename Inner::Element;
-  std::array<std::int64_t, Inner::rank + 1> extents{static_cast<std::int64_t>(std::size(range))};
-  for (int k = 0; k < Inner::rank; ++k) extents[k + 1] = Inner::extent(k);
-  const auto lmad = Lmad<Inner::rank + 1>::row_major(extents);
-  if constexpr (Inner::rank == 0)
-    return View<Element, 1>(std::data(range), lmad);
-  else
-    return View<Element, Inner::rank + 1>(reinterpret_cast<Element*>(std::data(range)), lmad);
+  return view(std::data(range), std::size(range));
 }
 
 namespace memory {

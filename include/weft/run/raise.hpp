@@ -42,7 +42,8 @@ namespace weft::run {
                        " do not cut a row from an array of size " + value(2) + where);
     case Fault::Init:
       throw Error("the start value " + value(0) + " does not fit the accumulator's type" + where);
-    case Fault::Requirement: break;
+    case Fault::Requirement:
+    case Fault::HostCall: break;
   }
   throw Error((failure.message ? failure.message : reinterpret_cast<const char*>(shown[0])) +
               where);

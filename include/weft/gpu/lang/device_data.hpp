@@ -17,8 +17,7 @@ struct DeviceLeaf : Leaf<Symbolic<T, L::rank>, holds::arrays | holds::device_dat
 
   template <class Scope>
   static constexpr Ids lower(const DeviceLeaf* /*self*/, const Scope& scope, int word) {
-    return declare_arrays(scope.tape, scalar_types<T>(), sizeof(T), L::row_major,
-                          {L::extents, L::rank}, word, run::on_device);
+    return declare_argument<T, L>(scope.tape, word, run::on_device);
   }
 };
 
