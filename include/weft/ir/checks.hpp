@@ -30,7 +30,7 @@ constexpr Id check(Builder& b, Id ok, Id value, Fault fault, const Ids& shown,
 
 /// What a function of the host gives for some scalars. It takes and gives them as words.
 constexpr Id host_call(Builder& b, Type type, Word (*function)(const Word*), const Ids& arguments) {
-  b.failures.push({Fault::HostCall, b.site, nullptr, function});
+  b.failures.push({Fault::Requirement, b.site, nullptr, function});
   return b.make({Op::HostCall, type, b.failures.size() - 1}, arguments);
 }
 

@@ -19,7 +19,6 @@ enum class Fault : std::uint8_t {
   Offsets,  ///< start, stop, size
   Init,
   Requirement,  ///< the message's address, if it is known only at run time
-  HostCall,     ///< The function throws what it likes.
 };
 
 /// What the imm of a Check, an Assert or a HostCall refers to.
