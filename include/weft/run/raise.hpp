@@ -42,8 +42,7 @@ namespace weft::run {
                        " do not cut a row from an array of size " + value(2) + where);
     case Fault::Init:
       throw Error("the start value " + value(0) + " does not fit the accumulator's type" + where);
-    case Fault::Requirement:
-    case Fault::HostCall: break;
+    case Fault::Requirement: break;
   }
   throw Error((failure.message ? failure.message : reinterpret_cast<const char*>(shown[0])) +
               where);
