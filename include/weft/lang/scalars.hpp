@@ -38,30 +38,81 @@ constexpr Id compare(ir::Builder& b, ir::Op op, Type type, Id x, Id y) {
   return ir::select(b, ir::Term(b, x_signed ? x : y) < 0, b.truth(if_negative), plain);
 }
 
-/// Records `op` on scalars, after converting them to `type`.
-constexpr Id scalar_operation(ir::Builder& b, ir::Op op, Type type, const Ids& in) {
+/// Records `op` on scalars, after converting them to `type`. Those that it does not take are
+/// `none`.
+constexpr Id scalar_operation(ir::Builder& b, ir::Op op, Type type, Id x, Id y, Id z) {
   using ir::Op;
-  if (is_comparison(op)) return compare(b, op, type, in[0], in[1]);
-  const Id x = ir::cast(b, type, in[0]);
+  if (is_comparison(op)) return compare(b, op, type, x, y);
+  if (const Type first = op == Op::Select ? Type::Bool : type; b.nodes[x].type != first)
+    x = ir::cast(b, first, x);
   if (op == Op::Cast) return x;
-  if (in.size() == 1) return ir::unary(b, op, x);
-  Id y = op == Op::Shl || op == Op::Shr ? shift_count(b, type, in[1]) : ir::cast(b, type, in[1]);
+  if (y && b.nodes[y].type != type)
+    y = op == Op::Shl || op == Op::Shr ? shift_count(b, type, y) : ir::cast(b, type, y);
   if ((op == Op::Div || op == Op::Rem) && !ir::is_float(type))
     y = ir::check(b, unequal(ir::Term(b, y), 0), y, ir::Fault::Division, {x});
-  return ir::scalar(b, op, type, x, y, in.size() > 2 ? ir::cast(b, type, in[2]) : ir::none);
+  return ir::scalar(b, op, type, x, y, z ? ir::cast(b, type, z) : ir::none);
 }
 
-constexpr Ids pointwise(const Operands& in, ir::Op op, Type type) {
-  return ir::pointwise(in.b, in.rest(0), ir::Calls([&](const Ids& x) {
-                         return Ids{scalar_operation(in.b, op, type, x)};
-                       }));
+constexpr Ids pointwise(ir::Builder& b, const Ids& operands, ir::Op op, Type type) {
+  return ir::pointwise(
+      b, operands, ir::Calls([&](const Ids& x) {
+        return Ids{scalar_operation(b, op, type, x[0], x.size() > 1 ? x[1] : ir::none,
+                                    x.size() > 2 ? x[2] : ir::none)};
+      }));
+}
+
+// Most of a function is operations on symbolic scalars. These need no tree, which saves most of the
+// C++ compiler's time and evaluation budget.
+
+template <class X>
+inline constexpr bool is_scalar_value = false;
+template <ir::Scalar T>
+inline constexpr bool is_scalar_value<Value<T>> = true;
+
+template <class... X>
+concept DirectOperands =
+    (is_scalar_value<std::remove_cvref_t<X>> || ...) &&
+    ((is_scalar_value<std::remove_cvref_t<X>> || ir::Scalar<std::remove_cvref_t<X>>) && ...);
+
+struct Direct {
+  Type type = Type::None;
+  const Handle* handle = nullptr;
+  Word literal = 0;
+
+  constexpr Direct() = default;
+  template <class T>
+  constexpr explicit Direct(const Value<T>& x) : type(ir::type_of<T>), handle(&x.handles.first) {}
+  template <ir::Scalar T>
+  constexpr explicit Direct(T x) : type(ir::type_of<T>), literal(ir::to_word(x)) {}
+
+  constexpr Id on(Tape& tape) const {
+    return handle ? handle->on(tape, type, 0) : tape.constant(type, literal);
+  }
+};
+
+constexpr Handle record_directly(Site site, ir::Op op, Type type, const Direct& x,
+                                 const Direct& y = {}, const Direct& z = {}) {
+  Tape* found = nullptr;
+  if (x.handle) x.handle->offer_tape(found);
+  if (y.handle) y.handle->offer_tape(found);
+  if (z.handle) z.handle->offer_tape(found);
+  Tape& tape = found ? *found : *scratch_tape();
+  const Site outer = tape.site;
+  if (site.file) tape.site = site;
+  const Id in[] = {x.on(tape), y.type != Type::None ? y.on(tape) : ir::none,
+                   z.type != Type::None ? z.on(tape) : ir::none};
+  const Id made = scalar_operation(tape, op, type, in[0], in[1], in[2]);
+  tape.site = outer;
+  return {tape, made};
 }
 
 template <ir::Op op, class T>
 struct Pointwise {
   using Plain = T;
 
-  static constexpr Ids record(const Operands& in) { return pointwise(in, op, ir::type_of<T>); }
+  static constexpr Ids record(const Operands& in) {
+    return pointwise(in.b, in.rest(0), op, ir::type_of<T>);
+  }
   template <class... X>
   static constexpr auto compute(X... x) {
     if constexpr (op == ir::Op::Cast)
@@ -84,7 +135,9 @@ struct Meeting {
 template <ir::Op op, class T, class Result = T, class... X>
 constexpr auto elementwise(Site site, X&&... x) {
   using Form = typename Meeting<X...>::Form;
-  if constexpr (((rank_of<FormOf<X>> == 0 || rank_of<FormOf<X>> == rank_of<Form>) && ...))
+  if constexpr (DirectOperands<X...>)
+    return Value<Result>(record_directly(site, op, ir::type_of<T>, Direct(x)...));
+  else if constexpr (((rank_of<FormOf<X>> == 0 || rank_of<FormOf<X>> == rank_of<Form>) && ...))
     return call<Pointwise<op, T>, Retyped<Form, Result>>(site, std::forward<X>(x)...);
   else
     return Refused<Retyped<Form, Result>>{};
@@ -95,11 +148,7 @@ struct Select {
     const List<Type> types = in.result_types();
     Ids chosen;
     for (int k = 0; k < types.size(); ++k)
-      chosen.append(ir::pointwise(
-          in.b, {in.one(0), in[1][k], in[2][k]}, ir::Calls([&](const Ids& x) {
-            return Ids{ir::select(in.b, ir::cast(in.b, Type::Bool, x[0]),
-                                  ir::cast(in.b, types[k], x[1]), ir::cast(in.b, types[k], x[2]))};
-          })));
+      chosen.append(pointwise(in.b, {in.one(0), in[1][k], in[2][k]}, ir::Op::Select, types[k]));
     return chosen;
   }
 };
@@ -132,6 +181,10 @@ constexpr auto select(C&& condition, A&& a, B&& b, Site site = Site::here()) {
     using Both =
         std::common_type_t<Computed<std::remove_cvref_t<A>>, Computed<std::remove_cvref_t<B>>>;
     return condition ? Both(a) : Both(b);
+  } else if constexpr (DirectOperands<C, A, B>) {
+    using T = typename Meeting<A, B>::Scalar;
+    return Value<T>(record_directly(site, ir::Op::Select, ir::type_of<T>, Direct(condition),
+                                    Direct(a), Direct(b)));
   } else {
     using Result = typename Selected<FormOf<C>, Common<FormOf<A>, FormOf<B>>>::type;
     return call<Select, Strong<Result>>(site, WEFT_FORWARD(condition), WEFT_FORWARD(a),
@@ -145,6 +198,8 @@ constexpr auto cast(X&& x) {
   using namespace detail;
   if constexpr (PlainOperand<X>)
     return ir::convert<T, Computed<std::remove_cvref_t<X>>>(x);
+  else if constexpr (DirectOperands<X>)
+    return Value<T>(record_directly({}, ir::Op::Cast, ir::type_of<T>, Direct(x)));
   else
     return call<Pointwise<ir::Op::Cast, T>, Value<T, rank_of<typename Meeting<X>::Form>>>(
         {}, WEFT_FORWARD(x));

@@ -118,6 +118,7 @@ class Handle {
   /// The node for this value on `target`.
   constexpr Id on(Tape& target, Type type, int rank) const {
     Tape* const own = tape_.get();
+    if (own == &target && region_ == target.current()) return static_cast<Id>(payload_);
     if (!own) return rank ? target.unknown(type, rank) : target.constant(type, payload_);
     if (!in_scope()) {
       target.reject(ir::Mistake::AssignedCapture);
