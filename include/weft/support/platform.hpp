@@ -7,6 +7,13 @@
 
 #define WEFT_INLINE [[gnu::always_inline]] inline
 
+// People debug their applications, not Weft's kernels. Clang has no such attribute.
+#if defined(__OPTIMIZE__) || defined(__clang__)
+#define WEFT_OPTIMISED
+#else
+#define WEFT_OPTIMISED __attribute__((optimize("O1")))
+#endif
+
 // Marks a function that exists only to explain a mistake. The error is at the user's own line.
 #define WEFT_REFUSED(why) __attribute__((unavailable("weft: " why)))
 
