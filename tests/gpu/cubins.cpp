@@ -93,8 +93,8 @@ TEST_CASE("the benchmarks' kernels have wide accesses and shuffles, and do not s
 
   CHECK(compiles_to([&] { return programs::sumsq(xs); }, {load, shuffle}));
   CHECK(compiles_to([&] { return programs::mss(keys); }, {load, shuffle}));
-  CHECK(compiles_to([&] { return programs::prefix(keys); }, {load, store, shuffle}));
-  CHECK(compiles_to([&] { return programs::linrec(xs, xs); }, {load, store, shuffle}));
+  CHECK(compiles_to([&] { return programs::prefix(keys); }, {load, "st.shared", shuffle}));
+  CHECK(compiles_to([&] { return programs::linrec(xs, xs); }, {load, "st.shared", shuffle}));
   CHECK(compiles_to([&] { return programs::filter_map(xs); }, {load, shuffle}));
   CHECK(compiles_to([&] { return programs::histogram(keys, 256); }, {load, "atom.shared.add"}));
   CHECK(compiles_to([&] { return programs::histogram(keys, 1 << 20); }, {load, "atom.global.add"}));

@@ -7,6 +7,11 @@
 #define WEFT_HAS_CUDA_HEADERS
 #endif
 
+#if __has_include(<cublasLt.h>)
+#include <cublasLt.h>
+#define WEFT_HAS_CUBLAS_HEADERS
+#endif
+
 #if __has_include(<CL/cl.h>)
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -37,7 +42,7 @@ constexpr bool stands_for() {
     return sizeof(Ours) == sizeof(Theirs) &&
            (std::is_enum_v<Theirs> || std::is_signed_v<Ours> == std::is_signed_v<Theirs>);
   } else {
-    return false;
+    return std::is_floating_point_v<Ours> && std::is_same_v<Ours, Theirs>;
   }
 }
 
@@ -73,11 +78,32 @@ TEST_CASE("the CUDA and NVRTC declarations match the toolkit's headers") {
 #ifdef WEFT_HAS_CUDA_HEADERS
   WEFT_CUDA_FUNCTIONS(CHECK_FUNCTION)
   WEFT_CUDA_FUNCTIONS(CHECK_CURRENT)
+  WEFT_CUDA_OLDER_FUNCTIONS(CHECK_FUNCTION)
   WEFT_CUDA_CONSTANTS(CHECK_CONSTANT)
+  CHECK(sizeof(weft::gpu::CudaDriver::KernelNode) == sizeof(CUDA_KERNEL_NODE_PARAMS));
+  CHECK(sizeof(weft::gpu::CudaDriver::FillNode) == sizeof(CUDA_MEMSET_NODE_PARAMS));
   WEFT_NVRTC_FUNCTIONS(CHECK_FUNCTION)
 #else
   WARN("Skipped: cuda.h and nvrtc.h were not found");
 #endif
+}
+
+TEST_CASE("the cuBLASLt declarations match the toolkit's header") {
+#ifdef WEFT_HAS_CUBLAS_HEADERS
+  WEFT_CUBLAS_FUNCTIONS(CHECK_FUNCTION)
+  WEFT_CUBLAS_CONSTANTS(CHECK_CONSTANT)
+  using Choice = weft::gpu::Cublas::Choice;
+  CHECK(sizeof(Choice) == sizeof(cublasLtMatmulHeuristicResult_t));
+  CHECK(offsetof(Choice, state) == offsetof(cublasLtMatmulHeuristicResult_t, state));
+#else
+  WARN("Skipped: cublasLt.h was not found");
+#endif
+}
+
+TEST_CASE("no toolkit newer than the driver is sought by name") {
+  const std::vector<std::string> files = weft::gpu::toolkit_files("libnvrtc.so", 12);
+  CHECK(files.front() == "libnvrtc.so.12");
+  CHECK(std::ranges::none_of(files, [](const std::string& file) { return file.ends_with(".13"); }));
 }
 
 TEST_CASE("the OpenCL declarations match CL/cl.h") {

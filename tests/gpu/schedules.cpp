@@ -104,7 +104,7 @@ TEST_CASE("few bins are kept in shared memory, and many are not", "[simulated]")
         if (key >= 0 && key < bins) ++expected[key];
       const Watch watch(gpu);
       CHECK(same(count(watch.gpu, bins, keys), expected));
-      CHECK(static_cast<bool>(watch.saw("bins in shared memory")) == (bins < 20'000));
+      CHECK(watch.saw(bins < 20'000 ? "bins in shared memory" : "hottest bins"));
     }
   });
 }
@@ -152,5 +152,48 @@ TEST_CASE("a map of maps of reductions is tiled, whatever its operator and layou
         CHECK(same(shortest(watch.gpu, weft::view(xs.data(), count, n, depth), caps, b), expected));
         CHECK(watch.saw("a block for each tile"));
       }
+  });
+}
+
+TEST_CASE("large work has its small sizes built in and its temporaries on the chip",
+          "[simulated]") {
+  constexpr auto kept = weft::fn([](auto a) {
+    return weft::map(
+        [](auto row) {
+          auto running = weft::scan(weft::plus, 0, row);
+          return weft::sum(running * weft::reverse(running)) +
+                 weft::sum(weft::filter([](auto x) { return x > 4; }, row));
+        },
+        a);
+  });
+  on_gpus([&](const weft::Gpu& gpu) {
+    for (const auto& [rows, columns] : {std::pair<Index, Index>{700, 12}, {700, 7}, {12, 1100}}) {
+      CAPTURE(columns);
+      const auto xs = random_integers(rows * columns, 0, 9);
+      const auto a = weft::view(xs.data(), rows, columns);
+      const auto expected = kept(a);
+      CHECK(same(kept(shrunk(gpu, 64, {.special_work = 0}), a),
+                 Longs(expected.begin(), expected.end())));
+    }
+  });
+}
+
+TEST_CASE("a filter packs each tile in shared memory", "[simulated]") {
+  constexpr auto odd =
+      weft::fn([](auto xs) { return weft::filter([](auto x) { return x % 2 == 1; }, xs); });
+  const auto xs = random_integers(2500, 0, 99);
+  Ints expected = xs;
+  std::erase_if(expected, [](int x) { return x % 2 == 0; });
+  on_gpus([&](const weft::Gpu& gpu) { CHECK(same(odd(shrunk(gpu, 64), xs), expected)); });
+}
+
+TEST_CASE("offsets beyond 32 bits are computed in 64") {
+  constexpr auto picked = weft::fn([](auto xs, auto scale) {
+    return weft::tabulate(weft::length(xs), [&](auto i) { return xs[i * scale / (2 * scale)]; });
+  });
+  const auto xs = random_integers(100, 0, 999);
+  on_gpus([&](const weft::Gpu& gpu) {
+    for (const Index scale : {Index{3}, Index{30'000'001}, Index{1} << 40})
+      CHECK(same(picked(gpu, xs, scale), tabulated(100, [&](Index i) { return xs[i / 2]; })));
   });
 }

@@ -33,6 +33,11 @@ const std::vector<support::Named<weft::Gpu>>& support::gpus() {
   static const auto present = [] {
     std::vector<Named<weft::Gpu>> found;
     const auto look_for = [&](const std::string& name, auto open) {
+      // WEFT_TEST_GPU names the only one to use. Its absence then fails the tests.
+      if (const char* const only = std::getenv("WEFT_TEST_GPU")) {
+        if (name == only) found.push_back({name, open()});
+        return;
+      }
       try {
         found.push_back({name, open()});
       } catch (const weft::DeviceError& error) {

@@ -9,16 +9,17 @@
 namespace weft::gpu {
 
 /// The steps that may have to run on the host: the outermost sequential loops, those further in
-/// that hold no kernel and what makes their input, those under `cpu_function`, and if `anywhere`
-/// the outermost parallel loops too.
+/// that hold no kernel and what makes their input, those under `cpu_function` or with a host call,
+/// and if `anywhere` the outermost parallel loops and sorts too.
 constexpr ir::Ids host_candidates(const Graph& g, bool anywhere) {
   ir::Ids steps;
   for (Id id = 1; id < g.size;) {
     const Op op = g.op(id);
-    const bool outermost = ir::is_loop(op) && ir::enclosing_loop(g, id) == ir::root;
+    const bool outermost =
+        (ir::is_loop(op) || op == Op::Sort) && ir::enclosing_loop(g, id) == ir::root;
     const bool sequential = is_sequential(g, id);
-    const bool forced =
-        (ir::is_loop(op) && g.has(id, ir::flag::on_host)) || feeds_sequential(g, id);
+    const bool forced = (ir::is_loop(op) && g.has(id, ir::flag::on_host)) ||
+                        feeds_sequential(g, id) || calls_host(g, id);
     if (sequential || forced || (outermost && (anywhere || op == Op::Loop))) steps.push(id);
     id = sequential || forced || op == Op::For || op == Op::Lambda ? g[id].end : id + 1;
   }

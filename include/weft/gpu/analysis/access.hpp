@@ -66,6 +66,20 @@ inline bool is_straight(const Graph& g, Id loop) {
   return !ir::holds_loop(g, loop) && !ir::holds(g, loop, Op::Alloc);
 }
 
+/// Whether a block that shares a loop has to combine its threads' values after every tile.
+inline bool is_ordered(const Facts& facts, Id fold) {
+  return facts[fold].scanned || !ir::commutes(facts.g, facts.g.arg(fold));
+}
+
+/// How many consecutive iterations make the widest of a loop's accesses 16 bytes.
+inline int run_length(const Graph& g, Id loop) {
+  int widest = 0;
+  for (Id id = g[loop].child; id; id = g[id].next)
+    if (g.op(id) == Op::Load || g.op(id) == Op::Store)
+      widest = std::max(widest, ir::size_of(g.type(g.arg(id))));
+  return widest ? 16 / widest : 4;
+}
+
 /// Whether the threads of a block can share the iterations of an inner For.
 inline bool can_share(const Graph& g, Id loop) {
   if (g.op(loop) != Op::For || g.has(loop, ir::flag::serial)) return false;

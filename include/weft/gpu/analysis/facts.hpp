@@ -34,6 +34,7 @@ constexpr ir::Ids written_by(const Graph& g, Id id) {
   if (g.op(id) == Op::Store) return {g.arg(id)};
   if (g.op(id) == Op::Update) return g.args(id, 2).slice(0, g.fields(id));
   if (g.op(id) == Op::Swap) return g.args(id);
+  if (g.op(id) == Op::Sort) return {g.arg(id, 1)};
   return {};
 }
 
@@ -72,7 +73,12 @@ constexpr bool reaches(const Graph& g, Id region, const F& test) {
 }
 
 constexpr bool is_sequential(const Graph& g, Id id) {
-  return g.op(id) == Op::Loop && !ir::holds(g, id, Op::For);
+  return g.op(id) == Op::Loop && !ir::holds(g, id, Op::For) && !ir::holds(g, id, Op::Sort);
+}
+
+/// Whether a For calls a C++ function, which only the host can do.
+constexpr bool calls_host(const Graph& g, Id loop) {
+  return g.op(loop) == Op::For && reaches(g, loop, [&](Id id) { return g.op(id) == Op::HostCall; });
 }
 
 /// Whether a For makes arrays from nothing, as `iota` and `replicate` do, for a sequential loop to

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/gpu/analysis/access.hpp>
+#include <weft/gpu/analysis/indices.hpp>
 
 namespace weft::gpu {
 
@@ -18,11 +19,17 @@ struct Accumulator {
 
 /// What holds for a For that may become a kernel, whatever its sizes.
 struct Nest {
+  static constexpr int most_listed = 8;
+
   Id loop;
+  Indices indices;
   ir::Ids perfect;  ///< The loop, then those inside it that can be flattened with it.
   ir::Ids folds;
   ir::Ids reads;  ///< Buffers that outlive the loop, as do `writes`.
   ir::Ids writes;
+  ir::Ids buffers;      ///< Both.
+  ir::Ids shapes;       ///< Inner lengths and strides that stay the same for a whole call.
+  ir::Ids temporaries;  ///< Allocs whose sizes are known before the nest runs.
   std::vector<Accumulator> accumulators;
   bool scans = false;
   bool fallible;
@@ -30,6 +37,7 @@ struct Nest {
 
   Nest(const Facts& facts, Id outermost)
       : loop(outermost),
+        indices(facts, outermost),
         perfect{outermost},
         folds(folds_of(facts.g, loop)),
         scans(ir::scans(facts.g, loop)),
@@ -41,8 +49,10 @@ struct Nest {
       for (const Id buffer : written_by(g, id))
         if (g.within(id, loop) && buffer < loop) writes.push_new(buffer);
       if (g.within(id, loop) && updates_outside(g, loop, id)) add_update(g, id);
+      if (g.within(id, loop)) list_sizes(facts, id);
       return false;
     });
+    for (const Id buffer : reads + writes) buffers.push_new(buffer);
     if (!uses(Route::Copies))
       while (const Id inner = only_loop(g, perfect.back())) perfect.push(inner);
   }
@@ -57,6 +67,20 @@ struct Nest {
     for (int k = 0; k < std::ssize(accumulators); ++k)
       if (g.arg(accumulators[k].update, 2) == g.arg(update, 2)) return k;
     return -1;
+  }
+
+  /// Its Store, if it has just one and otherwise only computes, in no other loops than `loops`.
+  Id only_store(const Graph& g, const ir::Ids& loops) const {
+    Id store = ir::none;
+    for (Id id = loop; id < g[loop].end; ++id) {
+      const Op op = g.op(id);
+      const bool sums = loops.size() > perfect.size() && (op == Op::Fold || op == Op::Total);
+      if (op == Op::Store && !store)
+        store = id;
+      else if (!ir::is_scalar_op(op) && op != Op::Load && !sums && !loops.contains(id))
+        return ir::none;
+    }
+    return store;
   }
 
   /// The first step in the body of `inner` that is more than arithmetic and reading.
@@ -82,6 +106,21 @@ struct Nest {
   }
 
  private:
+  void list_sizes(const Facts& facts, Id id) {
+    const Graph& g = facts.g;
+    ir::Ids sizes;
+    if (ir::is_loop(g.op(id))) sizes = {g.arg(id)};
+    if (g.op(id) == Op::Load && g.op(g.arg(id)) == Op::Array) sizes = g.args(g.arg(id));
+    for (const Id size : sizes)
+      if (g[size].region == ir::root && g.op(size) != Op::Const && g.op(size) != Op::Get &&
+          !facts[size].resident && shapes.size() < most_listed)
+        shapes.push_new(size);
+    const ir::Ids extents = g.shape(id);
+    if (facts.on_heap(id) && !facts[id].swapped && temporaries.size() < most_listed &&
+        std::all_of(extents.begin(), extents.end(), [&](Id extent) { return extent < loop; }))
+      temporaries.push(id);
+  }
+
   void add_update(const Graph& g, Id update) {
     Route route = is_atomic(g, update) ? Route::Atomic : Route::Logged;
     if (route == Route::Atomic && repeats_float_cells(g, loop, update))

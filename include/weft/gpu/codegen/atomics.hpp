@@ -57,6 +57,39 @@ class Atomics : public Sweeps {
     line("}\n}");
   }
 
+  /// Of bins too many for shared memory, a block keeps those that it meets first: these include any
+  /// that are hit so often that the whole device would queue for them.
+  void open_hot_bins(Id update, int slots) {
+    const Id op = g.arg(update);
+    prologue(
+        "DECLARE_SHARED u32 hot_tags[$0];\nDECLARE_SHARED __attribute__((aligned(8))) $1 "
+        "hot_bins[$0];",
+        {slots, type_name(field_type(op, 0))});
+    line(
+        "for (int at = LANE; at < $0; at += BLOCK) hot_tags[at] = 0, hot_bins[at] = "
+        "$1;\nBARRIER();",
+        {slots, neutral(op)[0]});
+  }
+
+  void update_hot_bin(Id update, int slots, const Text& offset, const Text& x) {
+    line(R"({
+              const u32 tag = (u32)$0 + 1, slot = (tag * 2654435761u >> 16) % $1;
+              u32 owner = PEEK(&hot_tags[slot]);
+              if (owner == 0) owner = atom_cmpxchg(&hot_tags[slot], 0u, tag);
+              if (owner == 0 || owner == tag) {)",
+         {offset, slots});
+    atomic(g.arg(update), "SHARED", "hot_bins[slot]", x);
+    line("} else {");
+    atomic(g.arg(update), "GLOBAL", cell(g.arg(update, 2), offset), x);
+    line("}\n}");
+  }
+
+  void close_hot_bins(Id update, int slots) {
+    line("BARRIER();\nfor (int at = LANE; at < $0; at += BLOCK) if (hot_tags[at] != 0) {", {slots});
+    atomic(g.arg(update), "GLOBAL", cell(g.arg(update, 2), "hot_tags[at] - 1"), "hot_bins[at]");
+    line("}");
+  }
+
  private:
   // A narrow cell is changed through the 32-bit word that holds it.
   void compare_and_swap(Id op, const char* space, const Text& target, const Text& x) {

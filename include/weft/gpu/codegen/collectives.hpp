@@ -69,13 +69,19 @@ class Collectives : public Statements {
     line("}");
     const Fields earlier = declare(op, "earlier");
     line("if (LANE < $0) {", {place});
-    await(op, fill("chunk - $0 + LANE", {place}), own, earlier);
+    await(op, fill("chunk - $0 + LANE", {place}), own, unseen(op), earlier);
+    line("}");
+    // The prefix is often there already, and then arrives while the block is busy.
+    const Text last_group = fill("chunk - $0 - 1", {place});
+    const Fields glimpse = unseen(op);
+    line("if (LANE == 0 && chunk >= BLOCK) {");
+    read_record(last_group, carried, glimpse);
     line("}");
     const Fields in_group = block_scan(op, earlier, place).total;
 
     const Fields prefix = declare(op, "prefix", start_values(fold));
     line("if (LANE == 0) {\nif (chunk >= BLOCK) {");
-    await(op, fill("chunk - $0 - 1", {place}), carried, prefix);
+    await(op, last_group, carried, glimpse, prefix);
     line("}\nif ($0 > 0) {", {place});
     apply(op, prefix, prefix, in_group);
     line("}\nif ($0 == BLOCK - 1) {", {place});
@@ -98,19 +104,21 @@ class Collectives : public Statements {
             for (i64 at = LANE * $0; at < (LANE + 1) * $0 && at < $1; ++at) {)",
          {each, chunks});
     const Fields next = declare(op, "next");
-    await(op, "at", position, next);
+    await(op, "at", position, unseen(op), next);
     extend(op, own, next, fill("at == LANE * $0", {each}));
     line("}");
     return block_scan(op, own, fill("(int)(($0 + $1 - 1) / $1)", {chunks, each})).total;
   }
 
-  /// Room in every chunk's record for a flag and a value.
-  int reserve_record(Id op) { return std::exchange(record_words, record_words + 1 + g.arity(op)); }
+  /// Room in every chunk's record for a value.
+  int reserve_record(Id op) { return std::exchange(record_words, record_words + words_of(op)); }
 
+  /// Each word holds 32 bits of the value and a mark that it is there, so no fence is needed.
   void publish(Id op, const Text& chunk, int position, const Fields& value) {
     for (int k = 0; k < g.arity(op); ++k)
-      line("$0 = $1;", {record(chunk, position + 1 + k), to_word(field_type(op, k), value[k])});
-    line("FENCE();\n$0 = 1;", {record(chunk, position)});
+      for (int shift = 0; shift < 8 * ir::size_of(field_type(op, k)); shift += 32)
+        line("$0 = (i64)1 << 32 | (u32)($1 >> $2);",
+             {record(chunk, position++), to_word(field_type(op, k), value[k]), shift});
   }
 
   /// Puts `head` in front of `tail`, which may hold nothing yet.
@@ -136,10 +144,34 @@ class Collectives : public Statements {
                            {board::records, position, parameter({Parameter::Chunks}), chunk}));
   }
 
-  void await(Id op, const Text& chunk, int position, const Fields& into) {
-    line("while ($0 == 0) {}\nFENCE();", {record(chunk, position)});
-    for (int k = 0; k < g.arity(op); ++k)
-      line("$0 = $1;", {into[k], from_word(field_type(op, k), record(chunk, position + 1 + k))});
+  int words_of(Id op) const {
+    int words = 0;
+    for (int k = 0; k < g.arity(op); ++k) words += ir::size_of(field_type(op, k)) == 8 ? 2 : 1;
+    return words;
+  }
+
+  Fields unseen(Id op) {
+    Fields words(words_of(op));
+    for (Text& word : words) line("i64 $0 = 0;", {word = fresh("seen")});
+    return words;
+  }
+
+  void read_record(const Text& chunk, int position, const Fields& words) {
+    for (const Text& word : words) line("$0 = $1;", {word, record(chunk, position++)});
+  }
+
+  void await(Id op, const Text& chunk, int position, const Fields& words, const Fields& into) {
+    Text missing;
+    for (const Text& word : words) missing += (missing.empty() ? "" : " || ") + word + " == 0";
+    line("while ($0) {", {missing});
+    read_record(chunk, position, words);
+    line("}");
+    auto word = words.begin();
+    for (int k = 0; k < g.arity(op); ++k) {
+      Text bits = "(u64)(u32)" + *word++;
+      if (ir::size_of(field_type(op, k)) == 8) bits += fill(" | (u64)$0 << 32", {*word++});
+      line("$0 = $1;", {into[k], from_word(field_type(op, k), bits)});
+    }
   }
 
   bool shuffles_ = false;

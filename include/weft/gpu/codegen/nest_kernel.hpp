@@ -1,28 +1,9 @@
 #pragma once
 
-#include <compare>
 #include <weft/gpu/codegen/atomics.hpp>
+#include <weft/gpu/codegen/variant.hpp>
 
 namespace weft::gpu {
-
-/// One way to run a nest. The sizes of a call choose it, and each one that is chosen is compiled.
-struct Variant {
-  Id loop;
-  int block;
-  int depth = 1;          ///< How many perfectly nested loops become one.
-  bool together = false;  ///< A block, not a thread, takes each iteration.
-  int items = 1;          ///< For a thread in one tile.
-  int row_items = 1;      ///< The same, along the last axis of a flattened nest.
-  int inner_items = 1;    ///< The same, in the inner loops that a block shares.
-  int square = 0;         ///< If the nest is tiled, the side of a thread's square of results.
-  int bins = 0;           ///< The room in shared memory for each accumulator in `binned`.
-  unsigned binned = 0;
-  bool aliased = false;  ///< A buffer that it writes is also one that it reads.
-  bool defers = false;   ///< It lists the rows that are too long for it.
-  bool listed = false;   ///< It runs the rows that another listed.
-
-  auto operator<=>(const Variant&) const = default;
-};
 
 /// Writes the kernel for a For and all that it holds. The iterations are cut into chunks, and a
 /// block sweeps one chunk at a time.
@@ -37,11 +18,22 @@ class NestKernel final : Atomics {
       : Atomics(plan_facts, nest.fallible),
         nest_(nest),
         variant_(variant),
-        flattened_(nest.perfect.slice(0, variant.depth)) {}
+        flattened_(nest.perfect.slice(0, variant.depth)) {
+    block = variant.block;
+    aligned = variant.aligned;
+    shared_left = variant.shared_bytes;
+    private_bytes = variant.private_bytes;
+    for (const Id id : nest.indices.nodes) narrow[id] = variant.narrow;
+    for (int k = 0; k < nest.shapes.size(); ++k)
+      if (variant.shapes[k]) names[nest.shapes[k]] = literal(Type::I64, variant.shapes[k]);
+    for (int k = 0; k < nest.temporaries.size(); ++k) rooms[nest.temporaries[k]] = variant.rooms[k];
+  }
 
   Kernel whole() {
     line("const i64 to_run = $0;", {unless_failed(parameter({Parameter::Chunks}))});
     for (int k = 0; k < std::ssize(nest_.accumulators); ++k) open_accumulator(k);
+    if (variant_.hot_bins) open_hot_bins(nest_.accumulators[0].update, variant_.hot_bins);
+    if (variant_.sliced) resume_folds();
     if (nest_.scans) {
       line("for (;;) {");
       line("const i64 chunk = $0;\nif (chunk >= to_run) break;",
@@ -49,19 +41,37 @@ class NestKernel final : Atomics {
     } else {
       line("for (i64 chunk = GROUP; chunk < to_run; chunk += GROUPS) {");
     }
-    line(R"(const i64 begin = chunk * $0;
-            const i64 end = $1 - begin < $0 ? $1 : begin + $0;)",
-         {parameter({Parameter::ChunkSize}), parameter({Parameter::Count})});
-    sweep({nest_.loop, "begin", "end", variant_.items, variant_.together, true});
+    line(R"(const i64 begin = $2 + chunk * $0;
+            const i64 end = $2 + $1 - begin < $0 ? $2 + $1 : begin + $0;)",
+         {parameter({Parameter::ChunkSize}), parameter({Parameter::Count}), slice_start()});
+    sweep({nest_.loop, "begin", "end", variant_.items.count, variant_.items.run, variant_.together,
+           true});
     const std::vector<std::pair<Id, int>> reductions = deliver_chunk();
     line("}");
     for (int k = 0; k < std::ssize(nest_.accumulators); ++k)
       if (is_binned(k)) close_bins(nest_.accumulators[k].update);
+    if (variant_.hot_bins) close_hot_bins(nest_.accumulators[0].update, variant_.hot_bins);
     if (!reductions.empty()) finish_reductions(reductions);
     return finish(variant_.block, record_words);
   }
 
+  Text slice_start() { return variant_.sliced ? parameter({Parameter::First}) : "0"; }
+
   // Totals
+
+  Text carried(Parameter::Kind which, Id fold, int field) {
+    return fill("$0[$1]", {parameter({which, fold}), field});
+  }
+
+  void resume_folds() {
+    for (const Id fold : nest_.folds) {
+      starts[fold] = declare(g.arg(fold), "start", start_values(fold));
+      for (int k = 0; k < g.fields(fold); ++k)
+        line("if ($0 > 0) $1 = $2;",
+             {slice_start(), starts[fold][k],
+              from_word(field_type(g.arg(fold), k), carried(Parameter::Carry, fold, k))});
+    }
+  }
 
   // Gives each reduction with the place of its partial results.
   std::vector<std::pair<Id, int>> deliver_chunk() {
@@ -94,6 +104,9 @@ class NestKernel final : Atomics {
   }
 
   void store_totals(Id fold, const Fields& total) {
+    for (int k = 0; variant_.sliced && k < g.fields(fold); ++k)
+      line("$0 = $1;",
+           {carried(Parameter::NextCarry, fold, k), to_word(field_type(g.arg(fold), k), total[k])});
     for (const Id id : totals_of(g, nest_.loop))
       if (g.arg(id) == fold)
         line("$0 = $1;", {status_word(facts[id].slot), to_word(g.type(id), total[g[id].imm])});
@@ -109,15 +122,16 @@ class NestKernel final : Atomics {
       const Text quotient = fresh("rest");
       const Text extent = fill("(($0 + $1) / $2)",
                                {value(g.arg(flattened_[k])), items_along(k) - 1, items_along(k)});
-      line("const i64 $0 = (i64)((u64)$1 / (u64)$2);", {quotient, rest, extent});
+      line("const i64 $0 = (i64)(($3)$1 / ($3)$2);",
+           {quotient, rest, extent, variant_.narrow ? "u32" : "u64"});
       define(flattened_[k], fill("$0 - $1 * $2", {rest, quotient, extent}));
       rest = quotient;
     }
     define(nest_.loop, rest);
     for (const Accumulator& each : nest_.accumulators)
       if (each.route == Route::Logged)
-        line("i64 entry_$0 = iteration * $1;",
-             {each.update, parameter({Parameter::Entries, each.update})});
+        line("i64 entry_$0 = (iteration - $2) * $1;",
+             {each.update, parameter({Parameter::Entries, each.update}), slice_start()});
   }
 
   int items_along(int axis) const { return axis == variant_.depth - 1 ? variant_.row_items : 1; }
@@ -143,13 +157,43 @@ class NestKernel final : Atomics {
 
   void parallel_loop(Id loop) override {
     if (variant_.row_items > 1 && loop == flattened_.back())
-      own_items(loop, fill("$0 * $1", {names[loop], variant_.row_items}), variant_.row_items);
+      own_items(loop, fill("$0 * $1", {value(loop), variant_.row_items}), variant_.row_items);
     else if (flattened_.contains(loop))
       for (Id id = g[loop].child; id; id = g[id].next) step(id);
+    else if (variant_.given && loop == Nest::first_effort(g, flattened_.back()))
+      take_given_sum(loop);
     else if (in_step && can_share(g, loop))
       shared_loop(loop);
+    else if (reads_own_row(loop))
+      row_loop(loop);
     else
       sequential_loop(loop);
+  }
+
+  void take_given_sum(Id loop) {
+    start_in_order(loop);
+    const Id fold = folds_of(g, loop)[0];
+    const Fields& total = foldings[fold].running;
+    apply(
+        g.arg(fold), total, total,
+        {parameter({Parameter::Given}, "const " + type_of(g.arg(fold, 2)), true) + "[iteration]"});
+  }
+
+  // Such accesses cannot coalesce, so they had better be wide.
+  bool reads_own_row(Id loop) const {
+    return !in_step && is_straight(g, loop) && !g.has(loop, ir::flag::serial) &&
+           g.arg(loop) < nest_.loop && g.op(g.arg(loop)) != Op::Const &&
+           has_own_lines(loop, flattened_.back());
+  }
+
+  void row_loop(Id loop) {
+    start_in_order(loop);
+    const Text at = fresh("at");
+    const int run = run_length(g, loop);
+    line("for (i64 $0 = 0; $0 < $1$2; $0 += $3) {",
+         {at, value(g.arg(loop)), fallible ? " && ok" : "", run});
+    own_items(loop, at, run);
+    line("}");
   }
 
   void shared_loop(Id loop) {
@@ -157,9 +201,13 @@ class NestKernel final : Atomics {
     const bool writes = reaches(g, loop, [&](Id id) { return !written_by(g, id).empty(); });
     line("const i64 $0 = $1;", {length, or_zero(value(g.arg(loop)))});
     if (writes) line("BARRIER();");
-    sweep({loop, "0", length, is_straight(g, loop) ? variant_.inner_items : 1});
+    const ir::Ids folds = folds_of(g, loop);
+    const int items = is_straight(g, loop) ? variant_.inner_items : 1;
+    const bool ordered =
+        std::any_of(folds.begin(), folds.end(), [&](Id fold) { return is_ordered(facts, fold); });
+    sweep({loop, "0", length, items, ordered ? items : std::min(items, run_length(g, loop))});
     if (writes) line("BARRIER();");
-    for (const Id fold : folds_of(g, loop))
+    for (const Id fold : folds)
       if (!facts[fold].scanned)
         prepend(g.arg(fold), start_values(fold), foldings[fold].running, length + " == 0");
     if (facts.fallible(loop)) agree();
@@ -204,6 +252,7 @@ class NestKernel final : Atomics {
     const auto [first, route] = nest_.accumulators[k];
     if (route == Route::Logged) return log(first, offset, x);
     if (is_binned(k)) return atomic(op, "SHARED", bin(first, offset), x[0]);
+    if (k == 0 && variant_.hot_bins) return update_hot_bin(first, variant_.hot_bins, offset, x[0]);
     if (route == Route::Atomic) return atomic(op, "GLOBAL", cell(target, offset), x[0]);
     const Text own = fill("copy_$0[$1]", {first, offset});
     if (variant_.together)

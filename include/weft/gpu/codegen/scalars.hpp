@@ -100,6 +100,8 @@ inline Text operation(Op op, Type to, Type from, Fields x) {
     case Op::Select: return spell("$0 ? $1 : $2");
     case Op::Cast: return conversion(to, from, x[0]);
     case Op::Bitcast: return from_word(to, to_word(from, x[0]));
+    case Op::FromHalf: return spell("from_half($0)");
+    case Op::ToHalf: return spell("to_half($0)");
     case Op::Eq: return spell("$0 == $1");
     case Op::Ne: return spell("$0 != $1");
     case Op::Lt: return spell("$0 < $1");

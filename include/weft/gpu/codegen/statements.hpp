@@ -19,7 +19,13 @@ class Statements : protected Symbols {
   };
 
   Statements(const Facts& plan_facts, bool can_fail)
-      : Symbols(plan_facts), fallible(can_fail), foldings(g.size), owners_(g.size) {
+      : Symbols(plan_facts),
+        fallible(can_fail),
+        foldings(g.size),
+        starts(g.size),
+        staged(g.size),
+        rooms(g.size),
+        owners_(g.size) {
     if (fallible) prologue("bool ok = true;");
   }
   virtual ~Statements() = default;
@@ -59,8 +65,10 @@ class Statements : protected Symbols {
       case Op::Swap: return swap(g.arg(id), g.arg(id, 1));
       case Op::Load: return define(id, or_zero(cell(g.arg(id), value(g.arg(id, 1)))));
       case Op::Store:
-        return effect(
-            [&] { line("$0 = $1;", {cell(g.arg(id), value(g.arg(id, 1))), value(g.arg(id, 2))}); });
+        return effect([&] {
+          line("$0 = $1;", {staged[id].empty() ? cell(g.arg(id), value(g.arg(id, 1))) : staged[id],
+                            value(g.arg(id, 2))});
+        });
       case Op::Update:
         effect([&] { update(id); });
         if (in_step && g.arg(id) && facts.fallible(g.arg(id))) agree();
@@ -72,21 +80,27 @@ class Statements : protected Symbols {
     }
   }
 
-  void sequential_loop(Id loop) {
+  void start_in_order(Id loop) {
     for (const Id fold : folds_of(g, loop))
       foldings[fold] = {declare(g.arg(fold), "before"),
                         declare(g.arg(fold), "total", start_values(fold))};
+  }
+
+  void sequential_loop(Id loop) {
+    start_in_order(loop);
     names[loop] = fill("v$0", {loop});
     const Text going = g.arity(loop) > 1 ? " && " + value(g.arg(loop, 1)) : "";
-    line("for (i64 $0 = 0; $0 < $1$2$3; ++$0) {",
-         {names[loop], value(g.arg(loop)), going, fallible ? " && ok" : ""});
+    line("for ($4 $0 = 0; $0 < $1$2$3; ++$0) {",
+         {names[loop], value(g.arg(loop)), going, fallible ? " && ok" : "", storage_of(loop)});
     statements(g[loop].child);
     line("}");
   }
 
   // Tuples and operators
 
-  Fields start_values(Id fold) { return values(g.args(fold, 1).slice(0, g.fields(fold))); }
+  Fields start_values(Id fold) {
+    return starts[fold].empty() ? values(g.args(fold, 1).slice(0, g.fields(fold))) : starts[fold];
+  }
   Fields folded_values(Id fold) { return values(g.args(fold, 1 + g.fields(fold))); }
   Fields written_values(Id update) { return values(g.args(update, 2 + g.fields(update))); }
   Type field_type(Id op, int k) const { return g.type(g.arg(op, k)); }
@@ -152,7 +166,15 @@ class Statements : protected Symbols {
 
   bool owned_by_thread(Id of) const { return owners_[of] == Owner::Thread; }
   const char* space_of(Id of) const {
-    return owners_[of] == Owner::Block && !facts.on_heap(of) ? "SHARED" : "GLOBAL";
+    if (owners_[of] == Owner::Host || rooms[of] == 0) return "GLOBAL";
+    return owners_[of] == Owner::Block ? "SHARED" : "";
+  }
+
+  /// Whether shared memory has so much to spare. If it has, that is taken.
+  bool take_shared(Word bytes) {
+    if (bytes > shared_left) return false;
+    shared_left -= bytes;
+    return true;
   }
 
   void update_in_place(Id id) {
@@ -167,7 +189,7 @@ class Statements : protected Symbols {
   /// `amount` of work, or none if an earlier launch failed and so left buffers that mean nothing.
   Text unless_failed(const Text& amount) {
     if (!facts.can_fail) return amount;
-    line("const i64 failed = $0;", {status_word(status::failed_launch)});
+    line("const i64 failed = $0;", {settled_word(status::failed_launch)});
     return fill("failed == 0 || failed == $0 ? $1 : 0", {parameter({Parameter::Launch}), amount});
   }
 
@@ -187,12 +209,17 @@ class Statements : protected Symbols {
 
   /// Gives the block one `ok` again, after its threads went separate ways.
   void agree() {
-    if (fallible) line("ok = $0;", {broadcast(status_word(status::failed_launch) + " == 0")});
+    if (has_checks) line("ok = $0;", {broadcast(status_word(status::failed_launch) + " == 0")});
   }
 
   const bool fallible;
   bool in_step = false;  ///< The whole block is running this code, on the same values.
   std::vector<Folding> foldings;
+  std::vector<Fields> starts;  ///< For a Fold that does not start from its own values.
+  Fields staged;               ///< For a Store that goes to shared memory first, its cell there.
+  std::vector<Word> rooms;     ///< For an Alloc that need not be on the heap, its cells.
+  Word shared_left = 0;
+  Word private_bytes = 0;
 
  private:
   enum class Owner { Host, Block, Thread };
@@ -217,6 +244,7 @@ class Statements : protected Symbols {
   }
 
   void fail_if(const Text& condition, Id id, const Fields& shown) {
+    has_checks = true;
     line(R"(if (ok && $0) {
               ok = false;
               if ($1 == 0 && atom_cmpxchg((GLOBAL u64*)&$1, (u64)0, (u64)$2) == 0) {
@@ -231,16 +259,19 @@ class Statements : protected Symbols {
   // An Alloc keeps its memory from one iteration to the next, and takes more from the launch's heap
   // when it must. If the heap runs out, the host starts again with a larger one.
   void allocate(Id id) {
-    const Word fixed = facts.fixed_size(id);
     if (owners_[id] == Owner::Host) {
       owners_[id] = in_step ? Owner::Block : Owner::Thread;
       names[id] = fill("scratch_$0", {id});
-      if (fixed)
-        prologue("$0$1 $2[$3];", {in_step ? "DECLARE_SHARED " : "", type_of(id), names[id], fixed});
+      const Word bytes = rooms[id] * ir::size_of(g.type(id));
+      if (bytes == 0 || (in_step ? !take_shared(bytes) : bytes > private_bytes))
+        rooms[id] = facts.fixed_size(id);
+      if (rooms[id])
+        prologue("$0__attribute__((aligned(16))) $1 $2[$3];",
+                 {in_step ? "DECLARE_SHARED " : "", type_of(id), names[id], rooms[id]});
       else
         prologue("GLOBAL $0* $1 = 0;\ni64 $1_bytes = 0;", {type_of(id), names[id]});
     }
-    if (fixed) return;
+    if (rooms[id]) return;
     Text bytes = std::to_string(ir::size_of(g.type(id)));
     for (const Id extent : g.shape(id)) bytes += " * (u64)" + value(extent);
     line(R"({

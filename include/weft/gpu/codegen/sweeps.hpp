@@ -5,7 +5,7 @@
 
 namespace weft::gpu {
 
-/// Writes a For whose iterations a block shares, tile by tile. In a tile each thread has a few
+/// Writes a For whose iterations a block shares, tile by tile. In a tile each thread has runs of
 /// consecutive items, which it loads and stores 16 bytes at a time where it can.
 ///
 /// A scan cuts the body into stages: all items of a tile finish one stage, the block scans them,
@@ -19,6 +19,7 @@ class Sweeps : public Collectives {
     Text begin;
     Text end;
     int items = 1;
+    int run = items;         ///< Runs lie a block's worth apart. Ordered folds need a single one.
     bool together = false;   ///< Instead, the whole block takes each iteration.
     bool outermost = false;  ///< The range is one chunk of many. A scan's chunk is one tile.
   };
@@ -28,10 +29,12 @@ class Sweeps : public Collectives {
   /// Writes a node that stands directly in the loop.
   virtual void step(Id id) = 0;
 
+  int block = 0;
+
   /// Leaves in each Fold's `running` the range's total, which includes the start value for a scan.
   void sweep(const Sweep& how) {
     const ir::Ids folds = folds_of(g, how.loop);
-    Pass pass{how, fresh("base"), fresh("first"), fresh("mine"), fresh("item"), {}};
+    Pass pass{how, fresh("base"), fresh("first"), fresh("mine"), fresh("item"), {}, {}};
     for (const Id fold : folds) {
       const Id op = g.arg(fold);
       const bool per_tile = facts[fold].scanned || (!how.together && !ir::commutes(g, op));
@@ -47,10 +50,12 @@ class Sweeps : public Collectives {
     if (how.together) {
       line("const i64 $0 = $1;", {pass.first, pass.base});
     } else {
-      claim_items(pass, fill("$0 + LANE * $1", {pass.base, how.items}));
+      claim_items(pass, fill("$0 + LANE * $1", {pass.base, how.run}));
     }
     const bool was_in_step = std::exchange(in_step, how.together);
+    if (!how.together) plan_staging(pass);
     tile_body(pass);
+    for (const Id store : pass.staged) flush(pass, store);
     in_step = was_in_step;
     line("}");
     for (const Partial& fold : pass.folds) {
@@ -62,16 +67,27 @@ class Sweeps : public Collectives {
     }
   }
 
-  /// Writes one thread's consecutive iterations, from `first` on, of a loop that has no Fold.
+  /// Writes one thread's consecutive iterations, from `first` on, of a loop whose Folds are its
+  /// own.
   void own_items(Id loop, const Text& first, int items) {
     Pass pass{{loop, "0", value(g.arg(loop)), items},
               "",
               fresh("first"),
               fresh("mine"),
               fresh("item"),
+              {},
               {}};
     claim_items(pass, first);
     tile_body(pass);
+  }
+
+  /// Whether every iteration reads or writes along a line that starts elsewhere for each iteration
+  /// of `outer`.
+  bool has_own_lines(Id loop, Id outer) const {
+    const Varying varying(g, outer);
+    const ir::Ids streams = find_streams(loop);
+    return std::any_of(streams.begin(), streams.end(),
+                       [&](Id id) { return varying(g.arg(id, 1)); });
   }
 
  private:
@@ -86,29 +102,81 @@ class Sweeps : public Collectives {
   struct Pass : Sweep {
     Text base, first, mine, item;
     std::vector<Partial> folds;
+    ir::Ids staged;
   };
 
   /// How many threads have an item in the tile that starts at `base`.
   static Text lanes(const Sweep& how, const Text& base) {
     return fill("($0 - $1 < BLOCK * $2 ? (int)($0 - $1 + $2 - 1) / $2 : BLOCK)",
-                {how.end, base, how.items});
+                {how.end, base, how.run});
   }
 
   void claim_items(const Pass& pass, const Text& first) {
+    const bool one_run = pass.run == pass.items;
     line(R"(const i64 $0 = $1;
-            const int $3 = $4 - $0 < $2 ? $4 < $0 ? 0 : (int)($4 - $0) : $2;)",
-         {pass.first, first, pass.items, pass.mine, pass.end});
+            int $3 = $4 - $0 < $2 ? $4 < $0 ? 0 : (int)($4 - $0) : $2;)",
+         {pass.first, first, fill(one_run ? "$0" : "BLOCK * $0", {pass.items}), pass.mine,
+          pass.end});
+    if (!one_run)
+      line("$0 = $0 / (BLOCK * $1) * $1 + ($0 % (BLOCK * $1) < $1 ? $0 % (BLOCK * $1) : $1);",
+           {pass.mine, pass.run});
+  }
+
+  static Text position_of(const Pass& pass, const Text& item) {
+    return fill(pass.run == pass.items ? "$0 + $1" : "$0 + ($1 / $2 * (BLOCK * $2) + $1 % $2)",
+                {pass.first, item, pass.run});
+  }
+
+  // Stores that would not coalesce go through shared memory: a filter's, and those of a long run.
+  void plan_staging(Pass& pass) {
+    const ir::Ids streams = find_streams(pass.loop);
+    for (Id id = pass.loop + 1; id < g[pass.loop].end; ++id) {
+      if (g.op(id) != Op::Store) continue;
+      const int bytes = ir::size_of(g.type(g.arg(id)));
+      const bool long_run = streams.contains(id) && pass.run == pass.items && pass.run * bytes > 16;
+      const Word cells = Word{block} / warp * (warp + 1) * pass.items;
+      if (!(long_run || (pass.items > 1 && packs(pass.loop, id))) || !take_shared(cells * bytes))
+        continue;
+      pass.staged.push(id);
+      prologue("DECLARE_SHARED $0 staged_$1[$2];", {type_of(g.arg(id)), id, cells});
+      line("i64 start_$0 = $1;\nint count_$0 = $2 - $1 < BLOCK * $3 ? (int)($2 - $1) : BLOCK * $3;",
+           {id, pass.base, pass.end, pass.items});
+    }
+  }
+  bool packs(Id loop, Id store) const {
+    const Id offset = g.arg(store, 1);
+    return g.has(store, ir::flag::packed) && g.op(offset) == Op::Before &&
+           g[offset].region == loop && g.arg(store) < loop && ir::enclosing_loop(g, store) == loop;
+  }
+  // A gap after every 32 cells keeps the threads' runs out of each other's banks.
+  static Text staged_cell(Id store, const Text& at) {
+    return fill("staged_$0[(u32)($1) + (u32)($1) / 32]", {store, at});
+  }
+
+  void flush(const Pass& pass, Id store) {
+    const Text at = fill("start_$0 + at", {store});
+    line(R"(BARRIER();
+            UNROLL for (int k = 0; k < $0; ++k) {
+              const int at = k * BLOCK + LANE;
+              if ($1at < count_$2) $3 = $4;
+            }
+            BARRIER();)",
+         {pass.items, fallible ? "ok && " : "", store,
+          cell(g.arg(store), packs(pass.loop, store) ? at : offset_at(pass, g.arg(store, 1), at)),
+          staged_cell(store, "at")});
   }
 
   void tile_body(Pass& pass) {
-    const ir::Ids streams = find_streams(pass);
+    ir::Ids streams;
+    for (const Id id : find_streams(pass.loop))
+      if (pass.items > 1 && !pass.staged.contains(id)) streams.push(id);
     for (const Id id : streams)
       if (g.op(id) == Op::Load)
         move_stream(pass, id);
       else
         line("$0 stored_$1[$2];", {type_of(g.arg(id)), id, pass.items});
     for (Id first = g[pass.loop].child, stop; first; first = stop) {
-      stop = end_of_stage(pass.loop, first);
+      stop = pass.folds.empty() ? ir::none : end_of_stage(pass.loop, first);
       keep_for_later(pass, first, stop);
       stage(pass, streams, first, stop);
       for (Partial& fold : pass.folds)
@@ -167,13 +235,21 @@ class Sweeps : public Collectives {
 
   void stage(const Pass& pass, const ir::Ids& streams, Id first, Id stop) {
     open_items(pass);
-    const Text position = fill("$0 + $1", {pass.first, pass.item});
+    const Text position = position_of(pass, pass.item);
     if (pass.outermost)
       enter_iteration(position);
     else
       define(pass.loop, position);
     for (Id id = first; id != stop; id = g[id].next) {
-      if (g.op(id) == Op::Fold)
+      for (const Id store : pass.staged)
+        if (g.within(store, id))
+          staged[store] = staged_cell(
+              store,
+              packs(pass.loop, store)
+                  ? fill("$0 - start_$1",
+                         {foldings[g.arg(g.arg(store, 1))].before[g[g.arg(store, 1)].imm], store})
+                  : fill("LANE * $0 + $1", {pass.items, pass.item}));
+      if (g.op(id) == Op::Fold && !pass.folds.empty())
         absorb(pass, id);
       else if (!streams.contains(id))
         step(id);
@@ -204,6 +280,10 @@ class Sweeps : public Collectives {
                                        : block_scan(op, fold.own, lanes(pass, pass.base), scanned);
     if (!scanned) return extend(op, fold.carry, tile.total, pass.base + " == " + pass.begin);
     if (pass.outermost) assign(fold.carry, look_back(fold.id, tile.total));
+    for (const Id store : pass.staged)
+      if (const Id before = g.arg(store, 1); packs(pass.loop, store) && g.arg(before) == fold.id)
+        line("start_$0 = $1, count_$0 = (int)$2;",
+             {store, fold.carry[g[before].imm], tile.total[g[before].imm]});
     if (pass.together) {
       assign(tile.before, fold.carry);
     } else {
@@ -220,19 +300,20 @@ class Sweeps : public Collectives {
   }
 
   // The loads and stores that every iteration makes at an offset that is linear in the index.
-  ir::Ids find_streams(const Pass& pass) const {
+  ir::Ids find_streams(Id loop) const {
     ir::Ids streams;
-    if (pass.items == 1) return streams;
-    const Varying varying(g, pass.loop);
+    const Varying varying(g, loop);
     bool asserted = false;
-    for (Id id = g[pass.loop].child; id; id = g[id].next) {
+    for (Id id = g[loop].child; id; id = g[id].next) {
       asserted |= g.op(id) == Op::Assert || (g.op(id) == Op::When && ir::holds(g, id, Op::Assert));
       const bool candidate = g.op(id) == Op::Store || (g.op(id) == Op::Load && !asserted);
-      if (candidate && g.arg(id) < pass.loop && is_linear(varying, pass.loop, g.arg(id, 1)))
+      if (candidate && g.arg(id) < loop && !is_private(g.arg(id)) &&
+          is_linear(varying, loop, g.arg(id, 1)))
         streams.push(id);
     }
     return streams;
   }
+  bool is_private(Id buffer) const { return owned_by_thread(buffer) && rooms[buffer] > 0; }
   bool is_linear(const Varying& varying, Id loop, Id offset) const {
     if (offset == loop) return true;
     if (!varying.stride(offset)) return false;
@@ -255,20 +336,20 @@ class Sweeps : public Collectives {
     if (loads) declare_items(id, pass.items, pass.item);
     const Text items = fill(loads ? "v$0" : "stored_$0", {id});
     const auto at = [&](const Text& item) {
-      return cell(of, offset_at(pass, g.arg(id, 1), pass.first + " + " + item));
+      return cell(of, offset_at(pass, g.arg(id, 1), position_of(pass, item)));
     };
-    const int width = std::min(pass.items, 16 / ir::size_of(g.type(of)));
-    line(R"(if ($0$1 == $2 && &$4 == &$3 + 1 && (size_t)&$3 % $5 == 0) {
+    const int width = std::min(pass.run, 16 / ir::size_of(g.type(of)));
+    line(R"(if ($0$1 % $7 == 0 && &$4 == &$3 + 1 && (size_t)&$3 % $5 == 0) {
               typedef struct __attribute__((aligned($5))) { $6 at[$7]; } Pack;
-              UNROLL for (int p = 0; p < $2 / $7; ++p) {)",
+              UNROLL for (int p = 0; p < $2; p += $7) if (p < $1) {)",
          {fallible ? "ok && " : "", pass.mine, pass.items, at("0"), at("1"),
           width * ir::size_of(g.type(of)), type_of(of), width});
-    line(loads ? R"(const Pack pack = (($0 const Pack*)&$1)[p];
-                    UNROLL for (int k = 0; k < $2; ++k) $3[p * $2 + k] = pack.at[k];)"
+    line(loads ? R"(const Pack pack = *($0 const Pack*)&$1;
+                    UNROLL for (int k = 0; k < $2; ++k) $3[p + k] = pack.at[k];)"
                : R"(Pack pack;
-                    UNROLL for (int k = 0; k < $2; ++k) pack.at[k] = $3[p * $2 + k];
-                    (($0 Pack*)&$1)[p] = pack;)",
-         {space_of(of), at("0"), width, items});
+                    UNROLL for (int k = 0; k < $2; ++k) pack.at[k] = $3[p + k];
+                    *($0 Pack*)&$1 = pack;)",
+         {space_of(of), at("p"), width, items});
     line("}\n} else {");
     line(loads ? "UNROLL for (int k = 0; k < $0; ++k) $2[k] = $4k < $1 ? $3 : 0;"
                : "UNROLL for (int k = 0; k < $0; ++k) if ($4k < $1) $3 = $2[k];",

@@ -12,6 +12,7 @@ struct Parameter {
     Count,      ///< Iterations, or entries.
     Chunks,     ///< How many pieces they are cut into...
     ChunkSize,  ///< ...and how large.
+    First,      ///< Where they start, in a slice.
     Launch,     ///< This launch's number in the call.
     HeapBytes,
     LongestRow,  ///< Longer ones go to Deferred.
@@ -29,6 +30,9 @@ struct Parameter {
     Log,  ///< Offsets for field 0, then the values of each field.
     NextLog,
     Winners,
+    Carry,  ///< What the folds held after the last slice.
+    NextCarry,
+    Given,  ///< The sums of a Product.
   };
 
   Kind kind;
@@ -53,6 +57,7 @@ struct Kernel {
   std::vector<Parameter> parameters;
   int block = 0;
   int record_words = 0;  ///< On the Board, for each chunk.
+  bool can_fail = false;
 };
 
 /// The text of a kernel, and the names in it. Whatever is used without being defined becomes a
@@ -60,7 +65,7 @@ struct Kernel {
 class Symbols {
  protected:
   explicit Symbols(const Facts& plan_facts)
-      : facts(plan_facts), g(plan_facts.g), names(g.size), declared_(g.size) {}
+      : facts(plan_facts), g(plan_facts.g), names(g.size), narrow(g.size), declared_(g.size) {}
 
   void line(std::string_view pattern, std::initializer_list<Piece> pieces = {}) {
     body_ += fill(pattern, pieces) + '\n';
@@ -71,13 +76,15 @@ class Symbols {
   }
   Text fresh(const char* role) { return fill("$0_$1", {role, ++counter_}); }
   Text type_of(Id id) const { return type_name(g.type(id)); }
+  Text storage_of(Id id) const { return narrow[id] ? "i32" : type_of(id); }
 
   /// `type` is that of the elements, for an address.
   Text parameter(const Parameter& wanted, const Text& type = "i64", bool exclusive = false) {
     static constexpr const char* kinds[] = {
-        "word",  "count",    "chunks", "chunk_size", "launch",   "heap_bytes", "longest_row",
-        "cells", "entries",  "pass",   "buffer",     "status",   "board",      "heap",
-        "rows",  "deferred", "copies", "log",        "next_log", "winners"};
+        "word",       "count",       "chunks",  "chunk_size", "slice",        "launch",
+        "heap_bytes", "longest_row", "cells",   "entries",    "pass",         "buffer",
+        "status",     "board",       "heap",    "rows",       "deferred",     "copies",
+        "log",        "next_log",    "winners", "carried",    "next_carried", "given"};
     const Text name = wanted.id ? fill("$0_$1_$2", {kinds[wanted.kind], wanted.id, wanted.field})
                                 : kinds[wanted.kind];
     if (std::find(parameters_.begin(), parameters_.end(), wanted) != parameters_.end()) return name;
@@ -87,10 +94,17 @@ class Symbols {
                                              {type, exclusive ? " __restrict__" : "", name})
                                       : "i64 " + name;
     if (wanted.is_address()) prologue("LOCATE($0)", {name});
+    if (wanted.kind == Parameter::Buffer && aligned) prologue("ASSUME_ALIGNED($0)", {name});
     return name;
   }
   Text status_word(int position) {
     return fill("$0[$1]", {parameter({Parameter::Status}, "volatile i64"), position});
+  }
+  /// A word that an earlier launch wrote. Unlike the others it may be cached, so that not every
+  /// warp queues for it.
+  Text settled_word(int position) {
+    return fill("((GLOBAL const i64*)$0)[$1]",
+                {parameter({Parameter::Status}, "volatile i64"), position});
   }
   Text board_word(const Piece& position) {
     return fill("$0[$1]", {parameter({Parameter::Board}, "volatile i64"), position});
@@ -102,13 +116,14 @@ class Symbols {
 
   Text value(Id id) {
     if (g.op(id) == Op::Const) return literal(g.type(id), g[id].imm);
-    if (!names[id].empty()) return names[id];
+    if (!names[id].empty()) return narrow[id] ? "(i64)" + names[id] : names[id];
     const Text captured = !facts[id].resident
                               ? from_word(g.type(id), parameter({Parameter::Scalar, id}))
                           : g.op(id) == Op::Total ? resident_total(id)
                                                   : arithmetic(id);
-    prologue("const $0 v$1 = $2;", {type_of(id), id, captured});
-    return names[id] = fill("v$0", {id});
+    prologue("const $0 v$1 = $2;", {storage_of(id), id, captured});
+    names[id] = fill("v$0", {id});
+    return value(id);
   }
   Fields values(const ir::Ids& ids) {
     Fields found;
@@ -116,37 +131,49 @@ class Symbols {
     return found;
   }
   Text arithmetic(Id id) {
-    return operation(g.op(id), g.type(id), g.type(g.arg(id)), values(g.args(id)));
+    const Op op = g.op(id);
+    if (narrow[id] && op != Op::Select) {
+      const Text x = "(i32)" + value(g.arg(id));
+      const Text y = "(i32)" + value(g.arg(id, 1));
+      // These cannot overflow, and knowing so lets the compiler move constants into addresses.
+      if (op == Op::Add || op == Op::Sub || op == Op::Mul)
+        return fill("$0 $1 $2", {x, op == Op::Add ? "+" : op == Op::Sub ? "-" : "*", y});
+      return operation(op, Type::I32, Type::I32, {x, y});
+    }
+    return operation(op, g.type(id), g.type(g.arg(id)), values(g.args(id)));
   }
 
   void define(Id id, const Text& expression, const char* qualifier = "const ") {
     if (declared_[id]) return line("$0 = $1;", {names[id], expression});
     names[id] = fill("v$0", {id});
-    line("$0$1 $2 = $3;", {qualifier, type_of(id), names[id], expression});
+    line("$0$1 $2 = $3;", {qualifier, storage_of(id), names[id], expression});
   }
   /// Makes a node an array with a place for each of a thread's items, of which `item` picks one.
   void declare_items(Id id, int items, const Text& item) {
     if (declared_[id]) return;
     declared_[id] = true;
     names[id] = fill("v$0[$1]", {id, item});
-    line("$0 v$1[$2];", {type_of(id), id, items});
+    line("$0 v$1[$2];", {storage_of(id), id, items});
   }
 
   Kernel finish(int block, int record_words = 0) const {
     return {indented(fill("#define BLOCK $0\nKERNEL($1) {\n$2$3}",
                           {block, signature_, prologue_, body_})),
-            parameters_, block, record_words};
+            parameters_, block, record_words, has_checks};
   }
 
   const Facts& facts;
   const Graph& g;
   Fields names;
+  std::vector<bool> narrow;  ///< The 64-bit values that are kept in 32 bits.
+  bool aligned = false;
+  bool has_checks = false;  ///< So far.
 
  private:
   // It is listed as a parameter too, so that the host knows to have it in place.
   Text resident_total(Id id) {
     parameter({Parameter::Scalar, id});
-    return from_word(g.type(id), status_word(facts[id].slot));
+    return from_word(g.type(id), settled_word(facts[id].slot));
   }
 
   Text signature_;

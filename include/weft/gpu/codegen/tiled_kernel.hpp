@@ -1,7 +1,8 @@
 #pragma once
 
 #include <weft/gpu/analysis/product.hpp>
-#include <weft/gpu/codegen/nest_kernel.hpp>
+#include <weft/gpu/codegen/statements.hpp>
+#include <weft/gpu/codegen/variant.hpp>
 
 namespace weft::gpu {
 
@@ -13,6 +14,7 @@ class TiledKernel final : Statements {
   /// The threads of a block stand in rows of this many.
   static constexpr int across = 16;
   static constexpr int slab = 16;
+  static constexpr int padding = 4;
 
   static int tile_rows(const Variant& variant) { return variant.block / across * variant.square; }
   static int tile_columns(const Variant& variant) { return across * variant.square; }
@@ -96,9 +98,9 @@ class TiledKernel final : Statements {
     open_results();
     for (Id id = g[product_.inner].child; id; id = g[id].next) {
       if (product_.row_loads.contains(id))
-        define(id, fill("staged_$0[k][in_rows]", {id}));
+        define(id, staged_operand(id, "y", "r", variant_.block / across));
       else if (product_.column_loads.contains(id))
-        define(id, fill("staged_$0[k][in_columns]", {id}));
+        define(id, staged_operand(id, "x", "c", across));
       else if (g.op(id) == Op::Fold)
         apply(g.arg(id), foldings[id].running, foldings[id].running, folded_values(id));
       else
@@ -107,22 +109,34 @@ class TiledKernel final : Statements {
     line("}\n}\n}");
   }
 
+  // A thread's results are `threads` apart, so that stores coalesce; but in shared memory their
+  // operands are side by side, so that one access reads several.
+  int together() const { return std::min(variant_.square, 4); }
+  Text staged_operand(Id load, const char* thread, const char* result, int threads) const {
+    return fill("staged_$0[k][$2 / $3 * $3 * $4 + $1 * $3 + $2 % $3]",
+                {load, thread, result, together(), threads});
+  }
+
   // Neighbouring threads read along whichever axis is contiguous. Rows are padded, so that neither
   // way has them write to one bank.
   void stage(Id load, Id axis, const char* first, int width) {
     const Id offset = g.arg(load, 1);
-    prologue("DECLARE_SHARED $0 staged_$1[$2][$3 + 1];", {type_of(load), load, slab, width});
+    prologue("DECLARE_SHARED __attribute__((aligned(16))) $0 staged_$1[$2][$3];",
+             {type_of(load), load, slab, width + padding});
     line(R"(UNROLL for (int part = 0; part < ($0 * $1 + BLOCK - 1) / BLOCK; ++part) {
-              const int at = part * BLOCK + LANE;
+              const u32 at = part * BLOCK + LANE;
               const bool along_slab = $2 - $3 == 1;
-              const int k = along_slab ? at % $0 : at / $1, place = along_slab ? at / $0 : at % $1;
-              if (at < $0 * $1 && front + k < $4) staged_$5[k][place] = $6;
+              const int k = along_slab ? at / (8 * $1) * 8 + at % 8 : at / $1;
+              const u32 slot = (along_slab ? at / 8 : at) % $1;
+              const int place = slot / ($7 * $8) * ($7 * $8) + slot % $7 * $8 + slot / $7 % $8;
+              if (at < $0 * $1 && front + k < $4) staged_$5[k][slot] = $6;
             })",
          {slab, width, evaluated(offset, axis, "0", "1"), evaluated(offset, axis, "0", "0"),
           value(g.arg(product_.inner)), load,
           cell(g.arg(load),
                evaluated(offset, axis, clamped(fill("$0 + place", {first}), value(g.arg(axis))),
-                         "front + k"))});
+                         "front + k")),
+          together(), width / variant_.square});
   }
 
   // Arithmetic on the indices as one expression, with `axis` at `index` and the reduction at

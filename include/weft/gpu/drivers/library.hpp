@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <string>
 #include <vector>
 #include <weft/support/error.hpp>
@@ -28,6 +29,21 @@ class Library {
   std::string what_;
   void* handle_ = nullptr;
 };
+
+/// Where a library of the CUDA toolkit may be, for a driver that supports CUDA `major`. What a
+/// newer toolkit builds does not run on that driver, so the unnumbered name comes last.
+inline std::vector<std::string> toolkit_files(const std::string& name, int major) {
+  constexpr int oldest = 12;
+  std::vector<std::string> folders{"", "/usr/local/cuda/lib64/"};
+  if (const char* const home = std::getenv("CUDA_HOME"))
+    folders.insert(folders.begin() + 1, std::string(home) + "/lib64/");
+  std::vector<std::string> files;
+  for (int version = major; version >= oldest; --version)
+    for (const std::string& folder : folders)
+      files.push_back(folder + name + '.' + std::to_string(version));
+  for (const std::string& folder : folders) files.push_back(folder + name);
+  return files;
+}
 
 }  // namespace weft::gpu
 

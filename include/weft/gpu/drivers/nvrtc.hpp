@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdlib>
 #include <memory>
 #include <weft/gpu/drivers/library.hpp>
 #include <weft/gpu/drivers/preludes.hpp>
@@ -29,6 +28,11 @@ class Nvrtc {
     std::string ptx;
     std::string log;  ///< It includes each kernel's registers and spills.
   };
+
+  /// `major` is the newest CUDA that may be used.
+  explicit Nvrtc(int major = 13)
+      : library("NVRTC", toolkit_files("libnvrtc.so", major),
+                "install the CUDA toolkit, or set CUDA_HOME to where it is") {}
 
   std::string version() const {
     int major = 0;
@@ -66,20 +70,12 @@ class Nvrtc {
   }
 
  private:
-  static std::vector<std::string> files() {
-    std::vector<std::string> found{"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"};
-    if (const char* const home = std::getenv("CUDA_HOME"))
-      found.push_back(std::string(home) + "/lib64/libnvrtc.so");
-    found.emplace_back("/usr/local/cuda/lib64/libnvrtc.so");
-    return found;
-  }
-
   void check(int status, const std::string& detail = {}) const {
     if (status != 0)
       throw DeviceError(std::string("NVRTC failed: ") + nvrtcGetErrorString(status) + detail);
   }
 
-  Library library{"NVRTC", files(), "install the CUDA toolkit, or set CUDA_HOME to where it is"};
+  Library library;
   WEFT_NVRTC_FUNCTIONS(WEFT_GPU_IMPORT)
 };
 

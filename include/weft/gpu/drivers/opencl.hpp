@@ -21,6 +21,9 @@
                               unsigned, void* const*, void**))                                     \
   X(clEnqueueReadBuffer,                                                                           \
     int(void*, void*, unsigned, std::size_t, std::size_t, void*, unsigned, void* const*, void**))  \
+  X(clEnqueueMapBuffer, void*(void*, void*, unsigned, std::uint64_t, std::size_t, std::size_t,     \
+                              unsigned, void* const*, void**, int*))                               \
+  X(clEnqueueUnmapMemObject, int(void*, void*, void*, unsigned, void* const*, void**))             \
   X(clEnqueueCopyBuffer, int(void*, void*, void*, std::size_t, std::size_t, std::size_t, unsigned, \
                              void* const*, void**))                                                \
   X(clEnqueueFillBuffer, int(void*, void*, const void*, std::size_t, std::size_t, std::size_t,     \
@@ -46,6 +49,8 @@
   X(device_type, CL_DEVICE_TYPE, 0x1000)                      \
   X(compute_units, CL_DEVICE_MAX_COMPUTE_UNITS, 0x1002)       \
   X(group_size, CL_DEVICE_MAX_WORK_GROUP_SIZE, 0x1004)        \
+  X(allocation_bytes, CL_DEVICE_MAX_MEM_ALLOC_SIZE, 0x1010)   \
+  X(unified_memory, CL_DEVICE_HOST_UNIFIED_MEMORY, 0x1035)    \
   X(float_features, CL_DEVICE_SINGLE_FP_CONFIG, 0x101b)       \
   X(global_bytes, CL_DEVICE_GLOBAL_MEM_SIZE, 0x101f)          \
   X(local_bytes, CL_DEVICE_LOCAL_MEM_SIZE, 0x1023)            \
@@ -54,6 +59,11 @@
   X(device_version, CL_DEVICE_VERSION, 0x102f)                \
   X(exact_division, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 128) \
   X(read_write, CL_MEM_READ_WRITE, 1)                         \
+  X(read_only, CL_MEM_READ_ONLY, 4)                           \
+  X(use_host_memory, CL_MEM_USE_HOST_PTR, 8)                  \
+  X(make_host_memory, CL_MEM_ALLOC_HOST_PTR, 16)              \
+  X(map_read, CL_MAP_READ, 1)                                 \
+  X(map_write, CL_MAP_WRITE, 2)                               \
   X(binary_sizes, CL_PROGRAM_BINARY_SIZES, 0x1165)            \
   X(binaries, CL_PROGRAM_BINARIES, 0x1166)                    \
   X(build_log, CL_PROGRAM_BUILD_LOG, 0x1183)                  \
@@ -95,7 +105,9 @@ class OpenClDriver : public Driver {
                    number<std::int64_t>(global_bytes),
                    number<std::int64_t>(local_bytes),
                    false,
-                   (number<std::uint64_t>(device_type) & type_cpu) == 0};
+                   (number<std::uint64_t>(device_type) & type_cpu) == 0,
+                   number<unsigned>(unified_memory) != 0,
+                   number<std::int64_t>(allocation_bytes)};
   }
 
   Address allocate(std::size_t bytes) override {
@@ -105,25 +117,50 @@ class OpenClDriver : public Driver {
          {allocation_failure, out_of_resources, out_of_host_memory, invalid_buffer_size})
       if (status == full) return 0;
     check(status, "allocating");
-    const std::lock_guard lock(mutex_);
-    const Address address = next_address_;
-    next_address_ += (bytes / 4096 + 1) * 4096;
-    buffers_[address] = {buffer, bytes};
-    return address;
+    return enter(buffer, bytes);
   }
   void free(Address address) noexcept override {
     const std::lock_guard lock(mutex_);
     clReleaseMemObject(buffers_.extract(address).mapped().first);
   }
 
+  std::byte* pin(std::size_t bytes) override {
+    if (!properties_.is_gpu) return nullptr;
+    int status = 0;
+    void* const buffer =
+        clCreateBuffer(context_, read_write | make_host_memory, bytes, nullptr, &status);
+    return status == 0 ? static_cast<std::byte*>(map(buffer, map_read | map_write, bytes))
+                       : nullptr;
+  }
+
+  Address lend(const void* memory, std::size_t bytes, bool writable) override {
+    int status = 0;
+    const std::uint64_t access = writable ? read_write : read_only;
+    void* const buffer = clCreateBuffer(context_, access | use_host_memory, bytes,
+                                        const_cast<void*>(memory), &status);
+    check(status, "sharing host memory");
+    return enter(buffer, bytes);
+  }
+  // The host's memory is certain to be up to date only once it has been mapped.
+  void take_back(Stream stream, Address lent) override {
+    std::unique_lock lock(mutex_);
+    const auto [buffer, bytes] = buffers_.extract(lent).mapped();
+    lock.unlock();
+    const std::unique_ptr<void, int (*)(void*)> owner(buffer, clReleaseMemObject);
+    check(
+        clEnqueueUnmapMemObject(queue_, buffer, map(buffer, map_read, bytes), 0, nullptr, nullptr),
+        "sharing host memory");
+    synchronize(stream);
+  }
+
   void upload(Stream /*stream*/, Address to, const void* from, std::size_t bytes) override {
     const auto [buffer, offset] = locate(to);
-    check(clEnqueueWriteBuffer(queue_, buffer, 1, offset, bytes, from, 0, nullptr, nullptr),
+    check(clEnqueueWriteBuffer(queue_, buffer, 0, offset, bytes, from, 0, nullptr, nullptr),
           "uploading");
   }
   void download(Stream /*stream*/, void* to, Address from, std::size_t bytes) override {
     const auto [buffer, offset] = locate(from);
-    check(clEnqueueReadBuffer(queue_, buffer, 1, offset, bytes, to, 0, nullptr, nullptr),
+    check(clEnqueueReadBuffer(queue_, buffer, 0, offset, bytes, to, 0, nullptr, nullptr),
           "downloading");
   }
   void copy(Stream /*stream*/, Address to, Address from, std::size_t bytes) override {
@@ -175,9 +212,9 @@ class OpenClDriver : public Driver {
     };
     for (const Argument& argument : arguments) {
       if (argument.is_address) {
-        const auto [buffer, offset] = locate(static_cast<Address>(argument.bits));
+        const auto [buffer, offset] = locate(static_cast<Address>(argument.bits - argument.shift));
         pass(buffer);
-        pass(std::uint64_t{offset});
+        pass(static_cast<std::int64_t>(offset) + argument.shift);
       } else {
         pass(argument.bits);
       }
@@ -231,6 +268,22 @@ class OpenClDriver : public Driver {
     clGetProgramBuildInfo(program.get(), device_, build_log, size, log.data(), nullptr);
     throw DeviceError("OpenCL could not compile a kernel (error " + std::to_string(status) +
                       "):\n" + log);
+  }
+
+  void* map(void* buffer, std::uint64_t access, std::size_t bytes) const {
+    int status = 0;
+    void* const memory =
+        clEnqueueMapBuffer(queue_, buffer, 1, access, 0, bytes, 0, nullptr, nullptr, &status);
+    check(status, "mapping memory");
+    return memory;
+  }
+
+  Address enter(void* buffer, std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const Address address = next_address_;
+    next_address_ += (bytes / 4096 + 1) * 4096;
+    buffers_[address] = {buffer, bytes};
+    return address;
   }
 
   std::pair<void*, std::size_t> locate(Address address) {

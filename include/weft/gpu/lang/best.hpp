@@ -20,12 +20,38 @@ struct Best {
 
   template <class Program>
   void run(const run::Call& call) const {
-    if (!has_device_data && (!gpu || is_tiny<Program>(call))) return par.run<Program>(call);
+    if (reason_for_cpu<Program>(call)) return par.run<Program>(call);
     gpu->queue().device->run(gpu->queue(), gpu::Lowered<Program>::template program<true>(), call,
                              true);
   }
 
+  template <class Program>
+  run::Notes rehearse(const run::Call& call) const {
+    if (const char* const reason = reason_for_cpu<Program>(call))
+      return {{run::Note::Placement, ir::none, reason}};
+    return gpu->queue().device->rehearse(
+        gpu->queue(), gpu::Lowered<Program>::template program<true>(), call, true);
+  }
+
+  template <class Program>
+  run::Notes profile(const run::Call& call) const {
+    run::Notes notes;
+    if (const char* const reason = reason_for_cpu<Program>(call))
+      return {
+          {run::Note::Placement, ir::none, reason},
+          {run::Note::Time, ir::none, "on the host", gpu::elapsed([&] { run<Program>(call); })}};
+    Best{gpu->noting(notes), has_device_data}.run<Program>(call);
+    return notes;
+  }
+
  private:
+  template <class Program>
+  const char* reason_for_cpu(const run::Call& call) const {
+    if (has_device_data) return nullptr;
+    if (!gpu) return "all on the host: there is no GPU";
+    return is_tiny<Program>(call) ? "all on the host: the work is tiny" : nullptr;
+  }
+
   // Whether asking the cost model would take longer than the work: no integer that the plan is
   // given is large, for the depth of its loops.
   template <class Program>

@@ -133,7 +133,8 @@ class DeviceArray : public memory::SymbolicIndexing<DeviceArray<T, Rank>> {
   DeviceView<const T, Rank> all() const { return {gpu_, data(), lmad_}; }
   operator DeviceView<T, Rank>() & { return all(); }
   operator DeviceView<const T, Rank>() const& { return all(); }
-  operator DeviceView<const T, Rank>() const&& = delete;
+  WEFT_REFUSED("a view of a temporary would dangle; name the array first")
+  operator DeviceView<const T, Rank>() const&& { return all(); }
 
   using memory::SymbolicIndexing<DeviceArray>::operator[];
 

@@ -102,7 +102,7 @@ struct Home<true> {
       const Gpu& gpu = gpu_of(target);
       typename DeviceArray<T, Rank>::Extents extents;
       std::copy_n(next->shape, Rank, extents.begin());
-      if constexpr (ir::Scalar<T>) {
+      if constexpr (Simple<T>) {
         return {gpu, std::move(buffers[next++ - first]), extents};
       } else {
         auto structs =
@@ -122,16 +122,20 @@ struct Home<true> {
 
   template <class Target>
   static Target reaching(const Target& target, const auto&... data) {
-    static_assert(std::is_same_v<Target, Gpu> || std::is_same_v<Target, Best>,
-                  "weft: this target cannot reach device memory; name a GPU or weft::best(), or "
-                  "use weft::to_host");
     if constexpr (std::is_same_v<Target, Gpu>) {
       return first_of(&target, data...);
     } else if constexpr (std::is_same_v<Target, Best>) {
       const Gpu& home = first_of(nullptr, data...);
       return {target.gpu && target.gpu->queue().device == home.queue().device ? *target.gpu : home,
               true};
+    } else if constexpr (requires { target.inner; }) {
+      Target wrapper = target;
+      wrapper.inner = reaching(target.inner, data...);
+      return wrapper;
     } else {
+      static_assert(sizeof(Target) == 0,
+                    "weft: this target cannot reach device memory; name a GPU or weft::best(), or "
+                    "use weft::to_host");
       return target;
     }
   }
@@ -141,7 +145,8 @@ struct Home<true> {
     requires requires(const Tree& tree) {
       requires std::is_same_v<typename To::value_type,
                               typename decltype(tree.elements)::value_type>;
-      requires To::rank == decltype(tree.elements)::rank&& ir::Scalar<typename To::value_type>;
+      requires To::rank == decltype(tree.elements)::rank;
+      requires Simple<typename To::value_type>;
     }
   static void copy(const Target& target, const ArrayDestination<To>& dest, const Tree& whole,
                    Site site) {
@@ -159,6 +164,7 @@ struct Home<true> {
  private:
   static const Gpu& gpu_of(const Gpu& gpu) { return gpu; }
   static const Gpu& gpu_of(const Best& best) { return *best.gpu; }
+  static const Gpu& gpu_of(const auto& wrapper) { return gpu_of(wrapper.inner); }
 
   static const Gpu& first_of(const Gpu* found, const auto&... data) {
     (find_gpu(data, found), ...);

@@ -78,6 +78,26 @@ class Gpu {
     queue_->device->run(*queue_, gpu::Lowered<Program>::template program<false>(), call, false);
   }
 
+  template <class Program>
+  run::Notes rehearse(const run::Call& call) const {
+    return queue_->device->rehearse(*queue_, gpu::Lowered<Program>::template program<false>(), call,
+                                    false);
+  }
+
+  template <class Program>
+  run::Notes profile(const run::Call& call) const {
+    run::Notes notes;
+    noting(notes).run<Program>(call);
+    return notes;
+  }
+
+  /// The same GPU, which times all that it does.
+  Gpu noting(run::Notes& notes) const {
+    gpu::Queue other = *queue_;
+    other.notes = &notes;
+    return Gpu(std::move(other));
+  }
+
  private:
   std::shared_ptr<const gpu::Queue> queue_;
 };

@@ -38,6 +38,11 @@ class Estimator {
   /// For a block that shares the inner loops.
   Effort by_block(Id region, int block) const { return walk(region, nullptr, block); }
 
+  double sorting(Id sort) const {
+    const double count = static_cast<double>(known(g_.arg(sort, 2)).value_or(0));
+    return count * ir::size_of(g_.type(g_.arg(sort))) * tuning_.scattered_cost;
+  }
+
   /// For the host, which launches the inner loops.
   double by_host(Id region) const {
     double time = 0;
@@ -47,6 +52,8 @@ class Estimator {
         const double work = by_thread(id).time;
         time += tuning_.launch_cost +
                 trips(id) * work / static_cast<double>(state_.queue.resident_threads());
+      } else if (op == Op::Sort) {
+        time += 3 * ir::size_of(g_.type(g_.arg(id))) * tuning_.launch_cost;
       } else if (op == Op::Loop) {
         time += ir::holds(g_, id, Op::For) ? trips(id) * by_host(id)
                                            : tuning_.launch_cost + trips(id) * by_thread(id).time;
@@ -74,6 +81,7 @@ class Estimator {
       if (block && (op == Op::Store || op == Op::Update)) total.time += 2 * tuning_.barrier_cost;
       if (op == Op::Fold || (op == Op::Update && g_.arg(id)))
         add(by_thread(g_.arg(id)), 1, std::max(block, 1));
+      if (op == Op::Sort) total.time += sorting(id);
       if (state_.facts.on_heap(id)) add(scratch(id), 0);
       if (op == Op::When) add(walk(id, lanes, block), 1);
       if (block && can_share(g_, id)) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <utility>
 #include <weft/gpu/drivers/cuda.hpp>
+#include <weft/gpu/drivers/idle.hpp>
 #include <weft/gpu/drivers/opencl.hpp>
 #include <weft/gpu/runtime/executor.hpp>
 
@@ -12,7 +12,8 @@ namespace weft::gpu {
 /// files that open a GPU have to generate it.
 class Engine final : public Device {
  public:
-  explicit Engine(std::unique_ptr<Driver> opened) : Device(std::move(opened)) {}
+  explicit Engine(std::unique_ptr<Driver> opened, DiskCache cache = DiskCache())
+      : Device(std::move(opened), std::move(cache)) {}
 
   /// The device with this index. It is never closed: arrays with static storage may outlive main.
   template <class Api>
@@ -23,10 +24,19 @@ class Engine final : public Device {
 
   void run(const Queue& queue, const Program& program, const run::Call& call,
            bool anywhere) override {
-    Compiled& compiled =
-        plans_.get(program.plan.nodes, [&] { return Compiled{Facts(program.plan)}; });
-    Executor::run(queue, compiled, program, call,
-                  anywhere ? &rates_.get(0, [&] { return measure(); }) : nullptr);
+    Executor::run(queue, compiled(program), program, call, rates(anywhere));
+  }
+
+  run::Notes rehearse(const Queue& queue, const Program& program, const run::Call& call,
+                      bool anywhere) override {
+    Engine idle(std::make_unique<IdleDriver>(*driver), DiskCache(""));
+    run::Notes notes;
+    Queue stage{&idle};
+    stage.tuning = queue.tuning;
+    stage.notes = &notes;
+    stage.rehearsing = true;
+    Executor::run(stage, idle.compiled(program), program, call, rates(anywhere));
+    return notes;
   }
 
   void copy(const Queue& queue, const memory::Strided& dest, bool to_device,
@@ -35,6 +45,13 @@ class Engine final : public Device {
   }
 
  private:
+  Compiled& compiled(const Program& program) {
+    return plans_.get(program.plan.nodes, [&] { return Compiled{Facts(program.plan)}; });
+  }
+  const Rates* rates(bool wanted) {
+    return wanted ? &rates_.get(0, [&] { return measure(); }) : nullptr;
+  }
+
   // Times a reversal of 16 MiB on each side, which the cost model counts as this many operations
   // for each element.
   Rates measure() {
@@ -46,14 +63,13 @@ class Engine final : public Device {
     const DeviceBuffer on_device = queue.allocate(2 * bytes);
     std::memset(on_host.data(), 0, static_cast<std::size_t>(2 * bytes));
     const auto seconds = [&](const auto& action) {
-      std::chrono::duration<double> best = std::chrono::hours(1);
-      for (int run = 0; run < 4; ++run) {
-        const auto start = std::chrono::steady_clock::now();
-        action();
-        queue.driver().synchronize(queue.stream);
-        best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
-      }
-      return best.count();
+      double best = std::numeric_limits<double>::infinity();
+      for (int run = 0; run < 4; ++run)
+        best = std::min(best, elapsed([&] {
+                          action();
+                          queue.driver().synchronize(queue.stream);
+                        }));
+      return best;
     };
     const auto move_on = [&](std::byte* memory, bool device, Word n, Word step) {
       const Word forward = 1;

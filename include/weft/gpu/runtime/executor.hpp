@@ -4,6 +4,10 @@
 #include <weft/gpu/runtime/launch.hpp>
 #include <weft/gpu/runtime/placement.hpp>
 #include <weft/gpu/runtime/plain_copy.hpp>
+#include <weft/gpu/runtime/plain_product.hpp>
+#include <weft/gpu/runtime/replay.hpp>
+#include <weft/gpu/runtime/sort.hpp>
+#include <weft/gpu/runtime/streaming.hpp>
 
 namespace weft::gpu {
 
@@ -19,7 +23,7 @@ class Executor {
       try {
         Executor executor(queue, compiled, program, call, rates);
         executor.state_.least_heap = least_heap;
-        return executor.run_all();
+        return queue.rehearsing ? executor.rehearse() : executor.run_all();
       } catch (const HeapExhausted& needed) {
         least_heap =
             3 * std::min(ir::largest_size,
@@ -35,11 +39,29 @@ class Executor {
            const Rates* rates)
       : state_(queue, compiled.facts, program.failures, call.site),
         g_(state_.g),
-        queue_(queue),
+        queue_(state_.queue),
         compiled_(compiled),
         program_(program),
         call_(call),
-        placer_(state_, compiled, call, rates) {}
+        placer_(state_, compiled, call, rates) {
+    const Properties& device = queue_.properties();
+    queue_.lends = device.shares_memory &&
+                   (device.is_gpu ? queue_.tuning.share_with_gpu : queue_.tuning.share_with_cpu);
+    for (int k = 0; k < g_.arity(ir::root); ++k) queue_.lends &= !wanted_on_device(call_, k);
+  }
+
+  void rehearse() {
+    const auto remark = [&](const Text& text) {
+      queue_.notes->push_back({run::Note::Placement, ir::none, text});
+    };
+    try {
+      run_all();
+      if (state_.guessed) remark("sizes that depend on the data are guesses");
+    } catch (const std::exception& error) {
+      remark(state_.guessed ? "the rest depends on the data"
+                            : Text("the call would fail: ") + error.what());
+    }
+  }
 
   void run_all() {
     for (Id id = g_[ir::root].child; id; id = g_[id].next) {
@@ -49,7 +71,7 @@ class Executor {
     }
     for (Id id = g_[ir::root].child; id; id = g_[id].next) {
       execute(id);
-      if (ir::is_region(g_.op(id))) release_after(id);
+      if (ir::is_region(g_.op(id)) || g_.op(id) == Op::Sort) release_after(id);
     }
     const int results = g_.arity(ir::root);
     for (int k = 0; k < results; ++k) describe(g_.arg(ir::root, k), call_.results[k]);
@@ -77,7 +99,20 @@ class Executor {
     const auto field = static_cast<std::size_t>(g_[id].imm);
     switch (op) {
       case Op::For:
-      case Op::Loop: return run_loop(id);
+      case Op::Loop:
+      case Op::Sort: {
+        const Id outer = std::exchange(queue_.step, id);
+        run_step(id);
+        queue_.step = outer;
+        return;
+      }
+      case Op::HostCall: {
+        const Words arguments = values(g_.args(id));
+        state_.settle();
+        return state_.set(id, queue_.rehearsing
+                                  ? state_.guess(g_.type(id))
+                                  : program_.failures[g_[id].imm].function(arguments.data()));
+      }
       case Op::When: return arg(id) ? execute_body(id) : void();
       case Op::Fold: {
         Folding& fold = foldings_[id];
@@ -89,7 +124,7 @@ class Executor {
       case Op::Running: return state_.set(id, foldings_[g_.arg(id)].running[field]);
       case Op::Check:
       case Op::Assert:
-        if (!arg(id)) state_.raise(id);
+        if (!arg(id) && !state_.guessed) state_.raise(id);
         return op == Op::Check ? state_.set(id, arg(id, 1)) : void();
       case Op::Alloc: return allocate(id);
       case Op::Swap: return std::swap(state_.mirrors[g_.arg(id)], state_.mirrors[g_.arg(id, 1)]);
@@ -105,37 +140,76 @@ class Executor {
 
   // Loops
 
-  void run_loop(Id loop) {
+  void run_step(Id id) {
     for (const HostStep& step : program_.host_steps)
-      if (step.step == loop && placer_.prefers_host(step))
+      if (step.step == id && placer_.prefers_host(step))
         return run_on_host(state_, step, call_.site);
-    if (g_.op(loop) == Op::Loop) return iterate(loop);
+    if (g_.op(id) == Op::Loop)
+      iterate(id);
+    else if (g_.op(id) == Op::Sort)
+      sort(id);
+    else
+      run_nest(id);
+  }
+
+  void sort(Id id) {
+    const Word count = arg(id, 2);
+    queue_.place([&] { return fill("on the device: a radix sort of $0 keys", {count}); });
+    const Address from = state_.mirrors[g_.arg(id)].read(queue_, Mirror::device);
+    const Address to = state_.mirrors[g_.arg(id, 1)].write(queue_, Mirror::device);
+    radix_sort(queue_, g_.type(g_.arg(id)), from, to, count, g_[id].imm == 1);
+  }
+
+  void run_nest(Id loop) {
     const Nest& nest = compiled_.nest(loop);
-    if (PlainCopy::run(state_, nest)) return;
-    const Scheduler scheduler = compiled_.scheduler(state_, loop);
+    const std::optional<Product>& product = compiled_.product(loop);
+    if (Streaming::run(state_, compiled_, nest,
+                       [&](Id buffer) { return stays_on_device(buffer, loop); }) ||
+        run_plain_copy(state_, nest) ||
+        (product && PlainProduct::run(state_, compiled_, nest, *product)))
+      return;
+    const Scheduler scheduler(state_, nest, product);
     const std::optional<Schedule> schedule = scheduler.best();
     if (!schedule) {
-      queue_.trace([&] {
-        return fill("%$0 from the host: an iteration at a time, $1 in all", {loop, arg(loop)});
-      });
+      queue_.place(
+          [&] { return fill("from the host: an iteration at a time, $0 in all", {arg(loop)}); });
       return iterate(loop);
     }
     for (const Word row : Launch(state_, compiled_, nest, scheduler).run(*schedule)) {
-      queue_.trace([&] {
-        return fill("%$0 from the host: iteration $1, which fills the device", {loop, row});
-      });
+      queue_.place(
+          [&] { return fill("from the host: iteration $0, which fills the device", {row}); });
       state_.set(loop, row);
       execute_body(loop);
     }
   }
 
+  bool stays_on_device(Id buffer, Id step) const {
+    if (g_[step].region != ir::root) return true;
+    for (Id id = g_[step].end; id < g_.size; ++id)
+      if (g_.op(id) != Op::Result && g_.args(id).contains(buffer)) return true;
+    for (int k = 0; k < g_.arity(ir::root); ++k)
+      if (buffer_of_result(g_, k) == buffer && wanted_on_device(call_, k)) return true;
+    return false;
+  }
+
   void iterate(Id loop) {
-    const Word n = arg(loop);
+    Word n = arg(loop);
+    if (queue_.rehearsing && n > 1) {
+      queue_.place([] { return "repeats; its first step is shown"; });
+      state_.guessed |= ir::holds(g_, loop, Op::Set) || !folds_of(g_, loop).empty();
+      n = 1;
+    }
     for (const Id fold : folds_of(g_, loop))
       foldings_[fold].running = values(g_.args(fold, 1).slice(0, g_.fields(fold)));
+    // The first steps bring the buffers to the device.
+    constexpr Word settled = 6;
+    const bool replays = n >= queue_.tuning.replay_steps && !queue_.recording && !queue_.notes &&
+                         has_like_steps(g_, loop);
     for (Word i = 0; i < n && (g_.arity(loop) == 1 || arg(loop, 1)); ++i) {
       state_.set(loop, i);
       execute_body(loop);
+      if (replays && i == settled)
+        i += replay_steps(state_, n - 1 - i, [&] { execute_body(loop); });
     }
     for (const Id total : totals_of(g_, loop))
       state_.set(total, foldings_[g_.arg(total)].running[g_[total].imm]);
@@ -151,11 +225,21 @@ class Executor {
 
   // Memory
 
+  // In a rehearsal, only arguments on the host hold anything.
   Word load(Id buffer, Word offset) {
-    return state_.for_host(buffer).load(queue_, g_.type(buffer), offset);
+    queue_.spoil_recording();
+    Mirror& mirror = state_.for_host(buffer);
+    if (!queue_.rehearsing ||
+        (g_.op(buffer) == Op::Array && !g_.has(buffer, run::on_device) && !state_.guessed))
+      return mirror.load(queue_, g_.type(buffer), offset);
+    if (mirror.count() > 0) mirror.load(queue_, g_.type(buffer), 0);
+    return state_.guess(g_.type(buffer));
   }
   void store(Id buffer, Word offset, Word value) {
-    state_.for_host(buffer).store(queue_, g_.type(buffer), offset, value);
+    queue_.spoil_recording();
+    Mirror& mirror = state_.for_host(buffer);
+    if (!queue_.rehearsing || mirror.count() > 0)
+      mirror.store(queue_, g_.type(buffer), queue_.rehearsing ? 0 : offset, value);
   }
 
   void update(Id id) {
@@ -197,11 +281,12 @@ class Executor {
     run::Result& result = call_.results[g_[id].imm - 1];
     std::copy(shape.begin(), shape.end(), result.shape);
     run::check_destination(result, call_.site);
-    if (!result.destination || !result.direct) return;
+    if (!result.destination || !result.direct || queue_.rehearsing) return;
     bool overwrites = false;
     for (Id array = g_[ir::root].child; array; array = g_[array].next)
       overwrites |= g_.op(array) == Op::Array && may_overlap(argument(array), *result.destination);
     if (overwrites && state_.facts.uses_heap) return;  // The call may have to start again.
+    if (overwrites && queue_.lends) return;            // Loans must not overlap.
     if (overwrites && result.on_device) state_.overwrites.push(id);
     state_.mirrors[id].borrow(result.on_device ? Mirror::device : Mirror::host,
                               result.destination->data);
@@ -226,8 +311,13 @@ class Executor {
     mirror.truncate(count);
     const bool to_device = result.destination ? result.on_device : kept != nullptr;
     Mirror::Side side = to_device ? Mirror::device : Mirror::host;
-    if (result.destination) {
-      if (mirror.lacks(side)) side = to_device ? Mirror::host : Mirror::device;
+    if (queue_.rehearsing) {
+      mirror.read(queue_, side);
+    } else if (result.destination) {
+      // Arguments that are on loan may be about to be written over.
+      for (Id array = 1; queue_.lends && array < g_.size; ++array)
+        if (g_.op(array) == Op::Array) state_.mirrors[array] = {};
+      if (mirror.lacks(side) && !queue_.lends) side = to_device ? Mirror::host : Mirror::device;
       const memory::RowMajor source(pointer_to(mirror.read(queue_, side)), ir::size_of(g_.type(id)),
                                     g_.rank(id), result.shape);
       copy(queue_, *result.destination, to_device, source.array, side == Mirror::device);
@@ -245,9 +335,7 @@ class Executor {
   DeviceBuffer fitted(DeviceBuffer buffer, Word bytes) const {
     if (buffer.capacity() / 8 <= std::max<Word>(bytes, 1 << 14)) return buffer;
     DeviceBuffer exact = queue_.allocate(bytes);
-    if (bytes > 0)
-      queue_.driver().copy(queue_.stream, exact.address(), buffer.address(),
-                           static_cast<std::size_t>(bytes));
+    queue_.copy(exact.address(), buffer.address(), bytes);
     return exact;
   }
 
@@ -258,7 +346,7 @@ class Executor {
 
   State state_;
   const Graph& g_;
-  const Queue& queue_;
+  Queue& queue_;
   Compiled& compiled_;
   const Program& program_;
   const run::Call& call_;

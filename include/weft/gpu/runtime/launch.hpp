@@ -2,6 +2,7 @@
 
 #include <utility>
 #include <weft/gpu/codegen/accumulator_kernels.hpp>
+#include <weft/gpu/codegen/nest_kernel.hpp>
 #include <weft/gpu/runtime/schedule.hpp>
 
 namespace weft::gpu {
@@ -34,13 +35,28 @@ class Launch {
         nest_(nest),
         scheduler_(scheduler) {}
 
+  void bind(const Parameter& parameter, Word bits) { binding(parameter).bits = bits; }
+
+  /// Has kernels use a part of a buffer that is at `address`. Offset 0 is `shift` bytes from there.
+  void use_window(Id buffer, Address address, Word shift) {
+    windows_[buffer] = {static_cast<Word>(address) + shift, true, shift};
+  }
+
   /// Gives the iterations that are left for the host, because each can fill the device.
-  std::vector<Word> run(const Schedule& schedule) {
-    for (const Id buffer : nest_.reads) state_.mirrors[buffer].read(queue_, Mirror::device);
-    for (const Id buffer : nest_.writes) state_.mirrors[buffer].write(queue_, Mirror::device);
+  std::vector<Word> run(Schedule schedule) {
+    Word addresses = 0;
+    for (const Id buffer : nest_.buffers) {
+      if (nest_.writes.contains(buffer) && !windows_.contains(buffer))
+        state_.mirrors[buffer].write(queue_, Mirror::device);
+      addresses |= argument({Parameter::Buffer, buffer}).bits;
+    }
+    // It only pays to know where sizes are built in too.
+    schedule.variant.aligned = addresses % 16 == 0 && schedule.variant.shapes != Variant{}.shapes;
+    const Loaded& kernel = load(schedule);
     for (const Accumulator& each : nest_.accumulators) prepare(each, schedule);
     if (schedule.variant.defers) return run_by_length(schedule);
-    launch_nest(schedule);
+    if (schedule.variant.sliced) carry_folds(schedule.first);
+    launch_nest(kernel, schedule);
     for (const Id total : totals_of(g_, nest_.loop)) state_.expect_total(total);
     for (const Accumulator& each : nest_.accumulators) {
       if (each.route == Route::Copies) combine_copies(each, schedule.teams());
@@ -61,13 +77,15 @@ class Launch {
       if (each.parameter == parameter) return each;
     return bindings_.emplace_back(Binding{parameter, 0, {}});
   }
-  void bind(const Parameter& parameter, Word bits) { binding(parameter).bits = bits; }
   Address allocate(const Parameter& parameter, Word count, int element_bytes = sizeof(Word)) {
     Binding& bound = binding(parameter);
     bound.memory = {};
-    bound.memory = queue_.allocate(std::min(count, ir::largest_size) * element_bytes);
+    bound.memory = {queue_.device->pool, queue_.stream,
+                    std::min(count, ir::largest_size) * element_bytes};
     bound.bits = static_cast<Word>(bound.memory.address());
-    return bound.memory.address();
+    if (queue_.recording)
+      queue_.recording->keep(std::move(bound.memory), queue_.tuning.scratch_bytes);
+    return static_cast<Address>(bound.bits);
   }
   void exchange(const Parameter& a, const Parameter& b) {
     Binding& first = binding(a);
@@ -75,38 +93,57 @@ class Launch {
     std::swap(first.parameter, second.parameter);
   }
 
-  Word argument(const Parameter& parameter) {
+  Argument argument(const Parameter& parameter) {
+    const auto address = [](Address at) { return Argument{static_cast<Word>(at), true}; };
     switch (parameter.kind) {
-      case Parameter::Scalar: return state_.argument(parameter.id);
+      case Parameter::Scalar: return {state_.argument(parameter.id), false};
       case Parameter::Buffer:
-        return static_cast<Word>(state_.mirrors[parameter.id].read(queue_, Mirror::device));
-      case Parameter::Status: return static_cast<Word>(state_.status());
-      default: return binding(parameter).bits;
+        if (const auto window = windows_.find(parameter.id); window != windows_.end())
+          return window->second;
+        return address(state_.mirrors[parameter.id].read(queue_, Mirror::device));
+      case Parameter::Status: return address(state_.status());
+      case Parameter::Launch: return {0, false};
+      default: return {binding(parameter).bits, parameter.is_address()};
     }
   }
 
   void launch(const Loaded& kernel, Word blocks) {
     std::vector<Argument> arguments;
     arguments.reserve(kernel.parameters.size());
-    for (const Parameter& each : kernel.parameters)
-      arguments.push_back({argument(each), each.is_address()});
+    for (const Parameter& each : kernel.parameters) arguments.push_back(argument(each));
     // Numbered last: finding an argument may have meant waiting for the launches before.
-    const Word number = state_.next_launch(nest_.fallible);
+    const Word number = state_.next_launch(kernel.can_fail);
     for (std::size_t k = 0; k < arguments.size(); ++k)
       if (kernel.parameters[k].kind == Parameter::Launch) arguments[k].bits = number;
-    queue_.launch(kernel.function, blocks, kernel.block, arguments);
+    queue_.launch(kernel, blocks, arguments);
   }
 
-  void launch_nest(const Schedule& schedule) {
+  // Also fits the schedule to the kernel.
+  const Loaded& load(Schedule& schedule) {
     const Variant& variant = schedule.variant;
-    queue_.trace(
-        [&] { return fill("%$0 on the device: $1", {nest_.loop, schedule.description()}); });
     const Loaded& kernel = compiled_.nest_kernels.get(variant, [&] {
       return queue_.load(
           variant.square
               ? TiledKernel::write(state_.facts, nest_, *compiled_.product(nest_.loop), variant)
               : NestKernel::write(state_.facts, nest_, variant));
     });
+    schedule = scheduler_.fitted(schedule, kernel.occupancy);
+    return kernel;
+  }
+
+  void carry_folds(Word first) {
+    bind({Parameter::First}, first);
+    for (const Id fold : nest_.folds) {
+      if (first == 0)
+        for (const Parameter::Kind kind : {Parameter::Carry, Parameter::NextCarry})
+          allocate({kind, fold}, g_.fields(fold));
+      exchange({Parameter::Carry, fold}, {Parameter::NextCarry, fold});
+    }
+  }
+
+  void launch_nest(const Loaded& kernel, const Schedule& schedule) {
+    if (schedule.first == 0)
+      queue_.place([&] { return "on the device: " + schedule.description(); });
     const auto takes = [&](Parameter::Kind kind) {
       return std::find(kernel.parameters.begin(), kernel.parameters.end(), Parameter{kind}) !=
              kernel.parameters.end();
@@ -136,7 +173,8 @@ class Launch {
     for (const auto& [longest_row, next_block] : tiers) {
       bind({Parameter::LongestRow}, longest_row);
       allocate({Parameter::Deferred}, schedule.count);
-      launch_nest(schedule);
+      const Loaded& kernel = load(schedule);
+      launch_nest(kernel, schedule);
       Word left = 0;
       fetch(&left, {Parameter::Board}, board::deferred, 1);
       if (left == 0) return {};
@@ -151,9 +189,8 @@ class Launch {
   }
 
   void fetch(Word* to, const Parameter& from, int first, std::size_t count) {
-    queue_.driver().download(queue_.stream, to,
-                             binding(from).memory.address() + first * sizeof(Word),
-                             count * sizeof(Word));
+    queue_.peek(to, static_cast<Address>(binding(from).bits) + first * sizeof(Word),
+                static_cast<Word>(count * sizeof(Word)));
   }
 
   // Accumulators
@@ -228,6 +265,7 @@ class Launch {
   const Nest& nest_;
   const Scheduler& scheduler_;
   std::list<Binding> bindings_;
+  std::map<Id, Argument> windows_;
 };
 
 }  // namespace weft::gpu

@@ -2,13 +2,8 @@
 
 #include <atomic>
 #include <functional>
-#include <map>
-#include <memory>
 #include <utility>
-#include <weft/gpu/codegen/symbols.hpp>
-#include <weft/gpu/drivers/disk_cache.hpp>
-#include <weft/gpu/runtime/pool.hpp>
-#include <weft/gpu/runtime/program.hpp>
+#include <weft/gpu/runtime/device.hpp>
 #include <weft/gpu/tuning.hpp>
 
 namespace weft::gpu {
@@ -24,74 +19,37 @@ struct Counts {
   Count bytes_downloaded{};
 };
 
-/// Values that are made on first use and then stay where they are.
-template <class Key, class Value>
-class Memo {
- public:
-  template <class Make>
-  Value& get(const Key& key, const Make& make) {
-    Entry& entry = find(key);
-    const std::lock_guard lock(entry.making);  // Only those who want this value wait for it.
-    if (!entry.value) entry.value.reset(new Value(make()));
-    return *entry.value;
+/// What some steps of a loop had the device do, so that it can be done again without the host.
+struct Recording {
+  std::vector<Command> commands;
+  std::vector<DeviceBuffer> scratch;
+  bool spoiled = false;  ///< The steps did something that is not among the commands.
+
+  /// Holds on to memory that the commands use, up to `most` bytes in all.
+  void keep(DeviceBuffer memory, std::int64_t most) {
+    scratch.push_back(std::move(memory));
+    for (const DeviceBuffer& each : scratch) most -= each.capacity();
+    spoiled |= most < 0;
   }
-
- private:
-  struct Entry {
-    std::mutex making;
-    std::unique_ptr<Value> value;
-  };
-
-  Entry& find(const Key& key) {
-    const std::lock_guard lock(mutex_);
-    return entries_[key];
-  }
-
-  std::mutex mutex_;
-  std::map<Key, Entry> entries_;
 };
 
-/// A kernel that is ready to launch.
-struct Loaded {
-  Function function;
-  std::vector<Parameter> parameters;
-  int block;
-  int record_words;
-};
-
-struct Queue;
-
-/// What all the handles of one GPU share.
-struct Device {
-  std::unique_ptr<Driver> driver;
-  DiskCache disk;
-  Pool pool{*driver};
-  Memo<std::string, Function> functions;
-
-  explicit Device(std::unique_ptr<Driver> opened) : driver(std::move(opened)) {}
-  virtual ~Device() = default;
-
-  /// If `anywhere`, parallel steps too may go to the host.
-  virtual void run(const Queue& queue, const Program& program, const run::Call& call,
-                   bool anywhere) = 0;
-  virtual void copy(const Queue& queue, const memory::Strided& dest, bool to_device,
-                    const memory::Strided& source, bool from_device) = 0;
-};
-
-/// A device, a stream on it, and the counts of what went through them.
+/// A device, a stream on it, and who is told what goes through them.
 struct Queue {
+  using Note = run::Note;
+  using Counters = Counts<std::atomic<std::int64_t>>;
+
   Device* device;
   Stream stream = nullptr;
-  std::shared_ptr<Counts<std::atomic<std::int64_t>>> counts =
-      std::make_shared<Counts<std::atomic<std::int64_t>>>();
+  std::shared_ptr<Counters> counts = std::make_shared<Counters>();
   Tuning tuning{};
   std::function<void(const std::string&)> listener{};
 
-  /// Tells the listener, if there is one, the line that `describe` gives.
-  template <class F>
-  void trace(const F& describe) const {
-    if (listener) listener(describe());
-  }
+  // These belong to one call.
+  Id step = ir::none;
+  run::Notes* notes = nullptr;
+  bool rehearsing = false;  ///< If not, and there are notes, everything is timed.
+  bool lends = false;       ///< The device uses host memory in place.
+  Recording* recording = nullptr;
 
   Driver& driver() const { return *device->driver; }
   const Properties& properties() const { return driver().properties(); }
@@ -104,32 +62,79 @@ struct Queue {
   std::int64_t resident_threads() const {
     return std::int64_t{properties().units} * tuning.resident_threads;
   }
-  std::int64_t most_blocks(int threads) const {
-    return std::max<std::int64_t>(1, resident_threads() / threads) * tuning.waves;
+  /// How many blocks run at once. Without the kernel's occupancy, that is an estimate.
+  std::int64_t resident_blocks(int threads, int occupancy = 0) const {
+    const int most = std::clamp(tuning.resident_threads / threads, 1, tuning.resident_blocks);
+    return std::int64_t{properties().units} * (occupancy > 0 ? std::min(occupancy, most) : most);
+  }
+  std::int64_t most_blocks(int threads) const { return resident_blocks(threads) * tuning.waves; }
+
+  // Telling
+
+  /// Says where the step runs, and why, if anybody listens.
+  template <class F>
+  void place(const F& describe) const {
+    if (listener) listener(gpu::fill("%$0 $1", {step, describe()}));
+    if (notes) notes->push_back({Note::Placement, step, describe()});
   }
 
-  DeviceBuffer allocate(std::int64_t bytes) const { return {device->pool, stream, bytes}; }
+  void count_transfer(bool up, std::int64_t bytes) const {
+    if (bytes == 0) return;
+    ++(up ? counts->uploads : counts->downloads);
+    (up ? counts->bytes_uploaded : counts->bytes_downloaded) += bytes;
+    if (!listener && !notes) return;
+    const Text text = gpu::fill("$0 of $1 bytes", {up ? "upload" : "download", bytes});
+    if (listener) listener(text);
+    if (notes) notes->push_back({Note::Transfer, step, text});
+  }
+
+  /// Does the work on the device, or on the host, and notes its time if that is wanted.
+  template <class F>
+  void timed(const char* what, Id of, bool on_device, const F& action) const {
+    if (!notes || rehearsing) return action();
+    if (!on_device) driver().synchronize(stream);
+    const double seconds = on_device ? driver().seconds(stream, action) : elapsed(action);
+    notes->push_back({Note::Time, of, what, seconds});
+  }
+
+  void spoil_recording() const {
+    if (recording) recording->spoiled = true;
+  }
+
+  // Memory
+
+  DeviceBuffer allocate(std::int64_t bytes) const {
+    spoil_recording();
+    return {device->pool, stream, bytes};
+  }
 
   void upload(Address to, const void* from, std::int64_t bytes) const {
-    if (bytes == 0) return;
-    driver().upload(stream, to, from, static_cast<std::size_t>(bytes));
-    trace([&] { return gpu::fill("upload of $0 bytes", {bytes}); });
-    ++counts->uploads;
-    counts->bytes_uploaded += bytes;
+    transfer("upload", bytes, &Staging::upload, to, static_cast<const std::byte*>(from));
+    count_transfer(true, bytes);
   }
   void download(void* to, Address from, std::int64_t bytes) const {
-    if (bytes > 0) driver().download(stream, to, from, static_cast<std::size_t>(bytes));
-    count_download(bytes);
+    peek(to, from, bytes);
+    count_transfer(false, bytes);
   }
-  void count_download(std::int64_t bytes) const {
-    if (bytes == 0) return;
-    trace([&] { return gpu::fill("download of $0 bytes", {bytes}); });
-    ++counts->downloads;
-    counts->bytes_downloaded += bytes;
+  /// A download of Weft's own bookkeeping, which is not counted.
+  void peek(void* to, Address from, std::int64_t bytes) const {
+    transfer("download", bytes, &Staging::download, static_cast<std::byte*>(to), from);
+  }
+
+  void copy(Address to, Address from, std::int64_t bytes) const {
+    spoil_recording();
+    if (bytes > 0)
+      timed("copy", step, true,
+            [&] { driver().copy(stream, to, from, static_cast<std::size_t>(bytes)); });
   }
   void fill(Address to, std::uint8_t byte, std::int64_t bytes) const {
-    if (bytes > 0) driver().fill(stream, to, byte, static_cast<std::size_t>(bytes));
+    if (bytes <= 0) return;
+    driver().fill(stream, to, byte, static_cast<std::size_t>(bytes));
+    if (recording)
+      recording->commands.push_back({nullptr, bytes, byte, {{static_cast<Word>(to), true}}});
   }
+
+  // Kernels
 
   Loaded load(const Kernel& kernel) const {
     const Function function = device->functions.get(kernel.source, [&] {
@@ -145,13 +150,54 @@ struct Queue {
       device->disk.store(key, binary);
       return driver().load(binary);
     });
-    return {function, kernel.parameters, kernel.block, kernel.record_words};
+    return {kernel, function, driver().occupancy(function, kernel.block)};
   }
 
-  void launch(Function function, std::int64_t blocks, int threads,
-              std::span<const Argument> arguments) const {
-    driver().launch(stream, function, blocks, threads, arguments);
+  /// The kernel whose text `write` gives, which depends on `block` and `settings` alone.
+  template <class F>
+  const Loaded& routine(int block, std::vector<int> settings, const F& write) const {
+    settings.push_back(block);
+    return device->routines.get(settings, [&] { return load({write(), {}, block}); });
+  }
+
+  void launch(const Loaded& kernel, std::int64_t blocks,
+              const std::vector<Argument>& arguments) const {
+    const auto is_this = [&](const Note& note) {
+      return note.step == step && note.text == kernel.source;
+    };
+    if (notes && std::none_of(notes->begin(), notes->end(), is_this))
+      notes->push_back({Note::Source, step, kernel.source});
+    timed("kernel", step, true,
+          [&] { driver().launch(stream, kernel.function, blocks, kernel.block, arguments); });
     ++counts->launches;
+    if (recording)
+      recording->commands.push_back({kernel.function, blocks, kernel.block, arguments});
+  }
+
+  bool multiply(const MatrixProduct& product) const {
+    spoil_recording();
+    bool done = false;
+    timed("kernel", step, true, [&] { done = driver().multiply(stream, product); });
+    counts->launches += done ? 1 : 0;
+    return done;
+  }
+
+  void replay(const Recording& recorded, std::int64_t times) const {
+    driver().repeat(stream, recorded.commands, times);
+    for (const Command& each : recorded.commands) counts->launches += each.function ? times : 0;
+  }
+
+ private:
+  template <class To, class From>
+  void transfer(const char* what, std::int64_t bytes,
+                void (Staging::*move)(Stream, To, From, std::size_t, std::size_t), To to,
+                From from) const {
+    spoil_recording();
+    if (bytes > 0)
+      timed(what, ir::none, false, [&] {
+        (device->staging.*move)(stream, to, from, static_cast<std::size_t>(bytes),
+                                static_cast<std::size_t>(tuning.staged_bytes));
+      });
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <weft/gpu/codegen/tiled_kernel.hpp>
 #include <weft/gpu/runtime/effort.hpp>
+#include <weft/gpu/runtime/ranges.hpp>
 
 namespace weft::gpu {
 
@@ -13,6 +14,7 @@ struct Schedule {
   Word blocks = 0;
   Word heap_bytes = 0;
   double time = 0;  ///< Estimated, as an Effort's is.
+  Word first = 0;   ///< Of a slice's iterations.
 
   Word chunks() const { return divide_up(count, chunk_size); }
   Text description() const {
@@ -23,11 +25,18 @@ struct Schedule {
     const char* const size = !variant.together && !variant.square ? "thread"
                              : variant.block == warp              ? "warp"
                                                                   : "block";
-    return fill("a $0 for each $1, $2 in all$3",
-                {size, team, count, variant.binned ? ", with bins in shared memory" : ""});
+    return fill("a $0 for each $1, $2 in all$3", {size, team, count,
+                                                  variant.binned ? ", with bins in shared memory"
+                                                  : variant.hot_bins ? ", keeping its hottest bins"
+                                                                     : ""});
   }
   Word teams() const { return blocks * (variant.together ? 1 : variant.block); }
 };
+
+inline bool overwrites_argument(const State& state, const Nest& nest) {
+  return std::any_of(nest.writes.begin(), nest.writes.end(),
+                     [&](Id buffer) { return state.overwrites.contains(buffer); });
+}
 
 /// Chooses how a nest runs, from its sizes and nothing else, so that its bits repeat.
 class Scheduler {
@@ -42,7 +51,10 @@ class Scheduler {
         estimator_(state, nest.loop),
         base_{nest.loop, queue_.block()},
         count_(state.value(g_.arg(nest.loop))) {
+    const Word rows = count_;
     flatten();
+    base_.narrow = nest.indices.nodes.back() > nest.loop && count_ < Word{1} << 31 &&
+                   Ranges(state, nest, {0, std::max<Word>(rows, 1) - 1}).fit_32_bits();
     choose_bins();
     choose_items();
     base_.defers = !nest.row_lengths(g_, innermost()).empty();
@@ -53,15 +65,30 @@ class Scheduler {
     if (count_ <= 0 || !nest_.launchable) return {};
     if (const std::optional<Schedule> tiles = tiled()) return tiles;
     Schedule chosen = spread(base_, count_);
-    if (base_.defers || chosen.time < tuning_.launch_cost || !ir::holds(g_, innermost(), Op::For))
-      return chosen;
-    if (!nest_.uses(Route::Logged))
-      for (const int block : {warp, queue_.block()})
+    if (!base_.defers && chosen.time >= tuning_.launch_cost &&
+        ir::holds(g_, innermost(), Op::For)) {
+      for (const int block : {warp, queue_.block()}) {
+        // With a warp for each, long rows would push each other out of the cache between passes.
+        const bool suits =
+            block == queue_.block() || longest_row() <= static_cast<double>(tuning_.warp_row);
+        if (!suits || nest_.uses(Route::Logged)) continue;
         if (const Schedule other = spread(by_block(block), count_); other.time < chosen.time)
           chosen = other;
-    const double rows = estimator_.trips(nest_.loop);
-    if (rows * estimator_.by_host(nest_.loop) < chosen.time + tuning_.launch_cost) return {};
+      }
+      const double rows = estimator_.trips(nest_.loop);
+      if (rows * estimator_.by_host(nest_.loop) < chosen.time + tuning_.launch_cost) return {};
+    }
+    if (chosen.time * static_cast<double>(queue_.resident_threads()) >= tuning_.special_work)
+      specialise(chosen.variant);
     return chosen;
+  }
+
+  /// The same, now that it is known how many of the kernel's blocks a compute unit holds.
+  Schedule fitted(const Schedule& schedule, int occupancy) const {
+    if (schedule.variant.square || !keeps_state(schedule.variant)) return schedule;
+    Schedule fit = spread(schedule.variant, schedule.count, occupancy);
+    fit.first = schedule.first;
+    return fit;
   }
 
   /// The kernel for `count` rows that smaller teams have deferred.
@@ -69,6 +96,20 @@ class Scheduler {
     Variant variant = by_block(block);
     variant.listed = true;
     return spread(variant, count);
+  }
+
+  Schedule for_slice(Variant variant, Word first, Word count) const {
+    variant.sliced = true;
+    Schedule schedule = spread(variant, count);
+    schedule.first = first;
+    return schedule;
+  }
+
+  /// The kernel for what a Product does with its sums.
+  Schedule for_given_sums() const {
+    Variant variant = base_;
+    variant.given = true;
+    return spread(variant, count_);
   }
 
   /// The most entries that one iteration makes in an accumulator's log.
@@ -92,7 +133,7 @@ class Scheduler {
   Id innermost() const { return nest_.perfect[base_.depth - 1]; }
 
   void flatten() {
-    base_.aliased = writes_over_argument();
+    base_.aliased = overwrites_argument(state_, nest_);
     for (; base_.depth < nest_.perfect.size(); ++base_.depth) {
       const Id inner = nest_.perfect[base_.depth];
       // A row's first reads are repeated for each of its cells, so they must not be written over.
@@ -104,14 +145,8 @@ class Scheduler {
     }
   }
 
-  bool writes_over_argument() const {
-    return std::any_of(nest_.writes.begin(), nest_.writes.end(),
-                       [&](Id buffer) { return state_.overwrites.contains(buffer); });
-  }
-
   void choose_bins() {
-    const Word room =
-        std::min<Word>(tuning_.histogram_bytes, queue_.properties().shared_bytes * 3 / 4);
+    const Word room = std::min<Word>(tuning_.histogram_bytes, shared_bytes() * 3 / 4);
     Word bytes_per_bin = 0;
     Word most_cells = 0;
     for (int k = 0; k < std::min<Word>(32, std::ssize(nest_.accumulators)); ++k) {
@@ -126,32 +161,90 @@ class Scheduler {
       bytes_per_bin = bytes;
       most_cells = needed;
     }
+    Word taken = base_.bins * bytes_per_bin;
+    if (!base_.binned && may_have_hot_bins() && 12 * Word{tuning_.hot_bins} <= room) {
+      base_.hot_bins = tuning_.hot_bins;
+      taken = 12 * Word{tuning_.hot_bins};
+    }
+    base_.shared_bytes = static_cast<int>(shared_bytes() * 7 / 8 - taken);
+  }
+
+  // CUDA allows a kernel no more unless it asks.
+  Word shared_bytes() const { return std::min<Word>(queue_.properties().shared_bytes, 48 << 10); }
+
+  bool may_have_hot_bins() const {
+    if (nest_.accumulators.empty()) return false;
+    const Accumulator& first = nest_.accumulators[0];
+    return first.route == Route::Atomic && ir::is_monoid_operator(g_, g_.arg(first.update)) &&
+           !nest_.indices.nodes.contains(g_.arg(first.update, 1)) && cells(first) < Word{1} << 31;
   }
 
   void choose_items() {
     if (!is_straight(g_, innermost())) return;
-    const int items = items_for(innermost());
+    const int items = run_length(g_, innermost());
     const Word extent = state_.value(g_.arg(innermost()));
     if (base_.depth == 1) {
-      base_.items = items;
+      base_.items = items_for(innermost());
     } else if (extent >= 4 * items && !nest_.uses(Route::Logged)) {
       base_.row_items = items;
       count_ = count_ / extent * divide_up(extent, items);
     }
   }
 
-  // Enough for 16-byte accesses; more if the block must stop to combine each tile.
-  int items_for(Id loop) const {
-    int narrowest = 4;
+  // One long run if the block must stop to combine each tile. Otherwise enough short ones to keep
+  // the memory busy.
+  Variant::Items items_for(Id loop) const {
+    int loaded_bytes = 0;
     int ordered_bytes = 0;
     for (Id id = g_[loop].child; id; id = g_[id].next) {
-      if (g_.op(id) == Op::Load) narrowest = std::min(narrowest, ir::size_of(g_.type(id)));
-      if (g_.op(id) == Op::Fold && (state_.facts[id].scanned || !ir::commutes(g_, g_.arg(id))))
-        for (const Id field : g_.args(g_.arg(id))) ordered_bytes += ir::size_of(g_.type(field));
+      if (g_.op(id) == Op::Load) loaded_bytes += ir::size_of(g_.type(id));
+      if (g_.op(id) == Op::Fold && is_ordered(state_.facts, id))
+        for (const Id field : g_.args(id, 1 + g_.fields(id)))
+          ordered_bytes += g_.op(field) == Op::Cast
+                               ? std::max(4, ir::size_of(g_.type(g_.arg(field))))
+                               : ir::size_of(g_.type(field));
     }
-    if (ordered_bytes == 0) return 16 / narrowest;
-    return static_cast<int>(std::bit_floor(
-        static_cast<unsigned>(std::clamp(tuning_.scan_bytes / ordered_bytes, 4, 16))));
+    const auto power_of_two = [](int n, int least, int most) {
+      return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(n, least, most))));
+    };
+    if (ordered_bytes > 0) {
+      const bool scans = ir::scans(g_, loop);
+      const int items = power_of_two(
+          tuning_.scan_bytes / (scans ? ordered_bytes : std::max(loaded_bytes, 4)), 4, 16);
+      return {items, items};
+    }
+    const int run = run_length(g_, loop);
+    const int affordable =
+        static_cast<int>(tuning_.unrolled_cost / estimator_.by_thread(loop).time);
+    const int wanted = loaded_bytes ? std::min(tuning_.load_bytes / loaded_bytes, affordable) : run;
+    return {power_of_two(wanted, run, 16), run};
+  }
+
+  double longest_row() const {
+    double longest = 0;
+    for (Id id = innermost() + 1; id < g_[innermost()].end; ++id)
+      if (g_.op(id) == Op::For) longest = std::max(longest, estimator_.trips(id));
+    return longest;
+  }
+
+  // Builds small sizes into the kernel, so that their loops unroll and their rows stay in
+  // registers, and finds room on the chip for the temporaries.
+  void specialise(Variant& variant) const {
+    for (int k = 0; k < nest_.shapes.size(); ++k)
+      if (const Word size = state_.value(nest_.shapes[k]); size > 0 && size <= tuning_.small_size)
+        variant.shapes[k] = static_cast<int>(size);
+    const Word most =
+        std::max(tuning_.private_bytes, variant.together ? tuning_.room_bytes * variant.block : 0);
+    for (int k = 0; k < nest_.temporaries.size(); ++k) {
+      const Id alloc = nest_.temporaries[k];
+      Word cells = 1;
+      for (const Id extent : g_.shape(alloc))
+        cells = std::min(most + 1, cells * std::clamp<Word>(state_.value(extent), 1, most + 1));
+      cells = static_cast<Word>(std::bit_ceil(static_cast<std::uint64_t>(cells)));
+      if (cells * ir::size_of(g_.type(alloc)) > most) continue;
+      variant.rooms[k] = static_cast<int>(cells);
+      variant.private_bytes = tuning_.private_bytes;
+    }
   }
 
   // The largest tiles that fit and still give every compute unit work.
@@ -168,17 +261,17 @@ class Scheduler {
     for (const int square : {8, 4, 2}) {
       Variant variant = base_;
       variant.square = square;
+      variant.narrow = false;
       const int down = TiledKernel::tile_rows(variant);
       const int across = TiledKernel::tile_columns(variant);
-      Word shared_bytes = 0;
+      Word staged_bytes = 0;
       for (const Id load : product_->row_loads + product_->column_loads)
-        shared_bytes +=
-            TiledKernel::slab * (std::max(down, across) + 1) * ir::size_of(g_.type(load));
+        staged_bytes += TiledKernel::slab * (std::max(down, across) + TiledKernel::padding) *
+                        ir::size_of(g_.type(load));
       const Word tiles =
           count_ / rows / columns * divide_up(rows, down) * divide_up(columns, across);
-      if (square * square * total_bytes > tuning_.register_bytes ||
-          shared_bytes > queue_.properties().shared_bytes || 2 * rows < down ||
-          2 * columns < across || tiles < queue_.properties().units)
+      if (square * square * total_bytes > tuning_.register_bytes || staged_bytes > shared_bytes() ||
+          2 * rows < down || 2 * columns < across || tiles < queue_.properties().units)
         continue;
       const Word blocks = std::min(tiles, queue_.most_blocks(variant.block));
       // Sharing the operands leaves about a quarter of the work.
@@ -191,11 +284,17 @@ class Scheduler {
     Variant variant = base_;
     variant.block = block;
     variant.together = true;
-    variant.inner_items = block > warp ? 4 : 1;
+    const double each = base_.defers ? (block > warp ? 4 : 1) : longest_row() / block;
+    variant.inner_items = each >= 8 ? 8 : each > 2 ? 4 : 1;
     return variant;
   }
 
-  Schedule spread(const Variant& variant, Word count) const {
+  bool keeps_state(const Variant& variant) const {
+    return variant.binned || variant.hot_bins || nest_.fallible || !nest_.folds.empty() ||
+           nest_.uses(Route::Copies);
+  }
+
+  Schedule spread(const Variant& variant, Word count, int occupancy = 0) const {
     const Varying lanes(g_, innermost());
     const Effort effort = variant.together ? estimator_.by_block(innermost(), variant.block)
                                            : estimator_.by_thread(innermost(), &lanes);
@@ -207,15 +306,16 @@ class Scheduler {
     // Blocks that keep something of their own are worth having only while they all run at once.
     const double memory =
         (effort.scratch + copied_cells * sizeof(Word)) * static_cast<double>(teams_in_block);
-    const Word resident = std::max<Word>(1, queue_.resident_threads() / variant.block);
-    Word blocks =
-        memory > 0 || variant.binned || nest_.scans ? resident : queue_.most_blocks(variant.block);
+    const Word resident = queue_.resident_blocks(variant.block, occupancy);
+    const bool once = memory > 0 || variant.binned || variant.hot_bins || nest_.scans ||
+                      (!nest_.folds.empty() && is_straight(g_, nest_.loop));
+    Word blocks = resident * (once ? 1 : nest_.folds.empty() ? tuning_.waves : tuning_.fold_waves);
     if (memory > 0)
       blocks = std::clamp<Word>(
           static_cast<Word>(static_cast<double>(tuning_.scratch_bytes) / memory), 1, blocks);
 
     Schedule schedule{variant, count};
-    const Word tile = teams_in_block * variant.items;
+    const Word tile = teams_in_block * variant.items.count;
     schedule.chunk_size = nest_.scans ? tile : divide_up(divide_up(count, tile), blocks) * tile;
     schedule.blocks = std::min(blocks, schedule.chunks());
     // Tickets may go to any block, but only as many teams as there are iterations will take any.

@@ -17,8 +17,8 @@ struct HeapExhausted {
 /// read them there, so the host waits only when it needs a value itself.
 class State {
  public:
-  State(const Queue& on, const Facts& plan_facts, const ir::Failure* failures, Site site)
-      : queue(on),
+  State(Queue on, const Facts& plan_facts, const ir::Failure* failures, Site site)
+      : queue(std::move(on)),
         facts(plan_facts),
         g(plan_facts.g),
         mirrors(g.size),
@@ -26,12 +26,13 @@ class State {
         site_(site),
         scalars_(g.size) {}
 
-  const Queue& queue;
+  Queue queue;
   const Facts& facts;
   const Graph& g;
   std::vector<Mirror> mirrors;
   ir::Ids overwrites;  ///< The buffers that are written straight over an argument.
   Word least_heap = 0;
+  bool guessed = false;
 
   Word value(Id id) {
     Scalar& scalar = scalars_[id];
@@ -69,8 +70,15 @@ class State {
     return status_.address();
   }
 
+  /// In a rehearsal, stands in for a value that only running would give.
+  Word guess(Type type, Word integer = 1) {
+    guessed = true;
+    return ir::is_integer(type) ? integer : type == Type::Bool ? 1 : 0;
+  }
+
   /// Notes a launch that may fail, and gives its number.
   Word next_launch(bool fallible) {
+    if (fallible) queue.spoil_recording();
     may_have_failed_ |= fallible;
     return ++launches_;
   }
@@ -113,7 +121,7 @@ class State {
 
   void fetch() {
     std::vector<Word> record(facts.status_words);
-    queue.driver().download(queue.stream, record.data(), status(), record.size() * sizeof(Word));
+    queue.peek(record.data(), status(), std::ssize(record) * Word{sizeof(Word)});
     if (std::exchange(may_have_failed_, false) && record[status::failed_launch] != 0) {
       const auto failed = static_cast<Id>(record[status::failed_node]);
       if (g.op(failed) == Op::Alloc) throw HeapExhausted{record[status::shown]};
@@ -125,8 +133,12 @@ class State {
       if (!scalars_[id].on_host) {
         scalars_[id] = {record[facts[id].slot], true, true};
         bytes += ir::size_of(g.type(id));
+        // A scan's total is most often the count of a filter.
+        if (queue.rehearsing)
+          scalars_[id].value =
+              guess(g.type(id), facts[g.arg(id)].scanned ? value(g.arg(g.source(id))) : 1);
       }
-    queue.count_download(bytes);
+    queue.count_transfer(false, bytes);
   }
 
   const ir::Failure* failures_;
