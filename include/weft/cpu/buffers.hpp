@@ -2,6 +2,7 @@
 
 #include <weft/cpu/schedule.hpp>
 #include <weft/cpu/values.hpp>
+#include <weft/memory/streaming.hpp>
 
 namespace weft::cpu {
 
@@ -21,14 +22,6 @@ class Buffers : public Values {
     Id length;
     int slot;
     int interleaved;  ///< If each lane has its own, the lanes of all copies; their cells alternate.
-  };
-
-  /// Where a staged read finds its elements.
-  struct Panel {
-    Staged read;
-    Id address;
-    Id first_step;
-    int packs;
   };
 
   constexpr Buffer buffer(Id node) const {
@@ -90,7 +83,8 @@ class Buffers : public Values {
     Lifted offset = lifted(offset_node, copy);
     if (offset.stride && b.is_const(offset.stride, 0)) offset.stride = none;
     if (in.interleaved) {
-      const Term start = Term(b, whole(offset)) * in.interleaved + copy * machine.lanes;
+      const Term start =
+          Term(b, whole(offset)) * in.interleaved + copy * machine.lanes % in.interleaved;
       offset = is_pack(start) ? Lifted{start + iota()} : Lifted{start, b.index(1)};
     }
     const Type type = g.type(node) == Type::Bool ? Type::U8 : g.type(node);
@@ -140,8 +134,6 @@ class Buffers : public Values {
   }
 
   constexpr void lower_load(Id id) {
-    for (const Panel& panel : panels)
-      if (panel.read.load == id) return load_staged(id, panel);
     const Id node = g.arg(id);
     const bool steady = variance && node < steady_below && !changing.contains(node);
     const bool varies = variance && variance->varies(id);
@@ -180,25 +172,6 @@ class Buffers : public Values {
     }
   }
 
-  /// Copies a staged read's elements for `count` lanes and `steps` steps. `origin(loop)` is where
-  /// the two loops start.
-  template <class F>
-  constexpr void fill_panel(const Panel& panel, Id lanes, Id count, Id steps, const F& origin) {
-    const Id offset = g.arg(panel.read.load, 1);
-    const auto offset_at = [&](Id moved) {
-      return affine_value(*interior, offset,
-                          [&](Id loop) { return origin(loop) + (loop == moved ? 1 : 0); });
-    };
-    const Term first = offset_at(none);
-    const Term across = offset_at(lanes) - first;
-    const Term along = offset_at(panel.read.step) - first;
-    const int bytes = size_of(g.type(panel.read.load));
-    pass_all({panel.address, current(buffer(g.arg(panel.read.load)).address) + first * bytes,
-              across, along, count, b.index(panel.packs * machine.lanes), steps,
-              panel.read.step < lanes ? along * Term(b, steps) : across * Term(b, count)});
-    effect(Code::Stage, {b.constant(integer_type(bytes, false), 0)});
-  }
-
   /// The value of an affine node when each loop is at `index_of(loop)`.
   template <class F>
   constexpr Term affine_value(const Interior& guesses, Id id, const F& index_of) {
@@ -206,16 +179,10 @@ class Buffers : public Values {
     if (guesses.is_fixed(id)) return term(id);
     if (is_loop(g.op(id))) return index_of(id);
     const Term x = affine_value(guesses, g.arg(id), index_of);
-    return combine(g.op(id), x, affine_value(guesses, g.arg(id, 1), index_of));
-  }
-
-  constexpr Panel reserve_panel(const Staged& read, Id steps, int packs) {
-    const Ids shape{Term(b, steps) + machine.lanes, b.index(packs * machine.lanes)};
-    return {read, reserve(slots++, g.type(read.load), shape), b.index(0), packs};
+    return combine(guesses.op(id), x, affine_value(guesses, g.arg(id, 1), index_of));
   }
 
   Id lanes_loop = none;
-  List<Panel> panels;
   Id steady_below = root;  ///< Earlier buffers stay as they are while the lanes run,
   Ids changing;            ///< but for these.
   Id run_length = none;    ///< Of the range that has the lanes, unless it is a tile.
@@ -254,17 +221,6 @@ class Buffers : public Values {
       effect(Code::Prefetch, {Term(b, there) + line});
   }
 
-  constexpr void load_staged(Id id, const Panel& panel) {
-    const Type type = g.type(id) == Type::Bool ? Type::U8 : g.type(id);
-    const int pack_bytes = machine.lanes * size_of(type);
-    define(id, copies(), [&](int copy) {
-      const Term row =
-          (term(panel.read.step, copy) - Term(b, panel.first_step)) * (panel.packs * pack_bytes);
-      const Id address = Term(b, panel.address) + row + copy % panel.packs * pack_bytes;
-      return cast(b, g.type(id), read({type, address, b.index(1), none, false}, none, Op::Index));
-    });
-  }
-
   constexpr bool is_swapped(Id node) const {
     for (Id id = node, end = g[g[node].region].end; id < end; ++id)
       if (g.nodes[id].op == Op::Swap && (g.arg(id) == node || g.arg(id, 1) == node)) return true;
@@ -278,17 +234,20 @@ class Buffers : public Values {
     const auto address = [&](int k) { return split(cells(node, g.arg(store, 1), k).address); };
     while (copy > 0 && address(copy - 1).rest.id == address(copy).rest.id) --copy;
     const Term start = address(copy).rest + address(copy).constant;
+    const Term large =
+        current(buffer(node).length) >= memory::streamed_bytes / size_of(g.type(node));
     const Term long_rows(
         b, run_length ? (Term(b, run_length) >= tuning::shortest_streamed_row).id : b.truth(false));
-    return (current(buffer(node).length) >= tuning::streamed_bytes / size_of(g.type(node))) &
-           (long_rows | equal(start & 63, 0));
+    return equal(start & select(large, select(long_rows, index(15), 63), -1), 0);
   }
 
   // A buffer that one kernel fills, and does not read back.
   constexpr bool is_written_once(Id store) const {
     const Id node = g.arg(store);
     const Id kernel = outermost_for(g, store);
-    if (node > kernel || enclosing_loop(g, node) != enclosing_loop(g, kernel)) return false;
+    if (node > kernel || enclosing_loop(g, node) != enclosing_loop(g, kernel) ||
+        is_skewed(g, kernel))
+      return false;
     for (Id id = node; id < g[kernel].end; ++id)
       if (id != store && (g.nodes[id].op == Op::Store || g.nodes[id].op == Op::Load) &&
           g.arg(id) == node)

@@ -4,7 +4,7 @@
 
 namespace weft::cpu {
 
-/// The fifth layer of lowering: what each way of running a loop would cost, as code that the sizes
+/// The sixth layer of lowering: what each way of running a loop would cost, as code that the sizes
 /// decide at run time. Where the sizes are constants, the comparison folds and one version is made.
 class Costs : public Lanes {
  public:
@@ -28,6 +28,13 @@ class Costs : public Lanes {
     return false;
   }
 
+  /// The reduction that a version of a loop may split, or `none`.
+  constexpr Id split_of(Id loop, Mode mode) const {
+    if (!machine.tuned || (mode != Mode::Lanes && mode != Mode::Tiled) || is_skewed(g, loop))
+      return none;
+    return split_partner(g, loop, mode == Mode::Tiled ? only_inner_map(g, loop) : loop);
+  }
+
   constexpr Term real(double x) { return {b, b.constant(Type::F64, to_word(x))}; }
   constexpr Term weighed(const Version& version) {
     return Term(b, version.cost) * Term(b, version.penalty);
@@ -47,8 +54,13 @@ class Costs : public Lanes {
     List<Version> found;
     if (lanes) {
       const Interior guesses(g, loop, false);
-      const Pricing pricing{loop, known, differences, guesses,
-                            staged_reads(g, guesses, loop, loop)};
+      const Pricing pricing{loop,
+                            known,
+                            differences,
+                            guesses,
+                            Staging(g, guesses, loop, loop).choose(),
+                            false,
+                            split_of(loop, Mode::Lanes)};
       const Term cost = in_lanes(loop, pricing);
       // A small body is not worth another version for when there are few iterations.
       const bool small =
@@ -132,7 +144,7 @@ class Costs : public Lanes {
         for (const Version& version : versions(id, known)) best = ir::min(best, weighed(version));
 
         loops = loops + (holds_loop(g, id) ? trips(id, known) : whole_packs(id, known)) * best;
-        plain += tuning::loop_cost + tuning::across_lanes_cost * children(g, id, Op::Fold).size();
+        plain += tuning::loop_cost + tuning::across_lanes_cost * members(g, id, Op::Fold).size();
       } else {
         plain += op == Op::Cast ? 0 : plain_cost(id) * (info(op).cost > 1 ? 1 : 0.4);
       }
@@ -147,27 +159,37 @@ class Costs : public Lanes {
     const Interior& guesses;
     List<Staged> staged;
     bool tiled = false;
+    Id split = none;
   };
 
   constexpr Term access_cost(Id id, const Pricing& p) {
     const bool update = g.op(id) == Op::Update;
     const Id memory = g.arg(id, update ? 2 : 0);
-    const Id offset = g.arg(id, 1);
-    for (const Staged& read : p.staged)
-      if (read.load == id) return real(enclosing_loop(g, read.step) == p.lanes && !p.tiled ? 8 : 2);
     const bool shared = memory < p.lanes;
-    if (!p.differences.varies(offset))
+    if (!p.differences.varies(g.arg(id, 1)))
       return real(shared && update ? tuning::across_lanes_cost : 2);
-    if (shared && moves_by_one(g, p.guesses, offset, p.lanes, memory)) return real(2);
     const Term apart = real(g.op(id) == Op::Load ? tuning::gather_cost : tuning::scatter_cost);
-    Ids loops;
-    if (!shared || update || p.known != p.lanes || !p.guesses.is_affine(offset, loops, false))
-      return apart;
-    const auto at = [&](int lane) {
-      return affine_value(p.guesses, offset,
-                          [&](Id loop) { return index(loop == p.lanes ? lane : 0); });
-    };
-    return select(within(at(1) - at(0) + 1, 6), tuning::interleaved_cost, apart);
+    if (!shared) return apart;
+    const Offsets offsets(g, p.guesses, p.lanes);
+    const Word stride = offsets.stride(id, p.lanes);
+    Term usual = stride == 1 ? real(2)
+                 : stride >= -1 && stride <= 8 && g.op(id) == Op::Load
+                     ? real(4 + 2 * static_cast<double>(stride))
+                     : apart;
+    for (const Staged& staged : p.staged)
+      for (const Staged::Member& member : staged.members) {
+        const bool moves =
+            !member.step || (id == staged.first() && enclosing_loop(g, member.step) == p.lanes);
+        if (member.access == id) usual = real(moves && !p.tiled ? tuning::staging_cost : 2);
+      }
+    if (g.op(memory) != Op::Array || g.rank(memory) < 2 || p.tiled) return usual;
+    // A view may be column-major instead.
+    const Id first = g.arg(memory);
+    const Id last = g.arg(memory, g.rank(memory) - 1);
+    if (g.op(last) != Op::Input || !has_value(first) || !has_value(last)) return usual;
+    const Term by_columns =
+        offsets.stride(id, p.lanes, 0) == 1 ? select(equal(term(first), 1), 4, apart) : apart;
+    return select(equal(term(last), 1), usual, by_columns);
   }
 
   constexpr Term in_lanes(Id region, const Pricing& p) {
@@ -179,9 +201,11 @@ class Costs : public Lanes {
         loops = loops + in_lanes(id, p);
       } else if (is_loop(op)) {
         const Term count = trips(id, p.known);
-        loops = loops + count * in_lanes(id, p);
-        for (const Id fold : children(g, id, Op::Fold))
-          if (g.type(g.arg(fold, 1)) == Type::F32)
+        // Iterations that run side by side share their reads.
+        loops = loops + count * in_lanes(id, p) *
+                            (!p.tiled && jam_factor(g, p.differences, id) > 1 ? 0.4 : 1);
+        for (const Id fold : members(g, id, Op::Fold))
+          if (g.type(g.arg(fold, 1)) == Type::F32 && id != p.split)
             loops = loops + select(count > tuning::longest_lane_sum, real(never), 0);
       } else if (op == Op::Load || op == Op::Store || op == Op::Update) {
         loops = loops + (access_cost(id, p) + (op == Op::Update ? 2 : 0));
@@ -218,11 +242,16 @@ class Costs : public Lanes {
   constexpr Version tiled(Id rows, Id columns) {
     const Variance differences(g, columns);
     const Interior guesses(g, rows, true);
-    const Pricing pricing{
-        columns, rows, differences, guesses, staged_reads(g, guesses, rows, columns), true};
+    const Pricing pricing{columns,
+                          rows,
+                          differences,
+                          guesses,
+                          Staging(g, guesses, rows, columns).choose(),
+                          true,
+                          split_of(rows, Mode::Tiled)};
     const Term count = term(g.arg(rows));
-    const Term usable =
-        confirm(guesses, rows, index(0), ir::max(count - 1, 0)) & panels_fit(pricing.staged, rows);
+    const Term usable = confirm(guesses, rows, index(0), ir::max(count - 1, 0)) &
+                        panels_fit(pricing.staged, rows, pricing.split);
     const Unrolling block = unrolling(g, machine, rows, columns);
     // Several rows at a time need almost no loads.
     const Term cost = in_lanes(columns, pricing) * trips(columns, rows) /

@@ -9,7 +9,7 @@
 #include <array>
 #include <limits>
 #include <weft/cpu/listing.hpp>
-#include <weft/cpu/runtime.hpp>
+#include <weft/cpu/skew.hpp>
 #include <weft/cpu/sort.hpp>
 
 // Compiles the packs and the expander once for each instruction set, each in its own namespace. The

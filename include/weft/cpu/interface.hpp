@@ -37,11 +37,16 @@ constexpr Id outermost_for(const Graph& g, Id id) {
   return found;
 }
 
-constexpr Ids children(const Graph& g, Id region, Op op) {
-  Ids found;
-  for (Id id = g[region].child; id; id = g.nodes[id].next)
-    if (g.nodes[id].op == op) found.push(id);
-  return found;
+/// Whether a parallel loop is a step of a stencil, and so may run together with the next steps.
+constexpr bool is_skewed(const Graph& g, Id loop) {
+  const Id steps = g[loop].region;
+  return g.op(steps) == Op::Loop && g[steps].imm > 0 && !outermost_for(g, steps);
+}
+
+constexpr bool has_stencil(const Graph& g) {
+  for (Id id = 1; id < g.size; ++id)
+    if (g.nodes[id].op == Op::For && is_skewed(g, id)) return true;
+  return false;
 }
 
 constexpr bool is_scan(const Graph& g, Id fold) {
@@ -61,7 +66,7 @@ struct FrameLayout {
   int words = 0;
 
   constexpr FrameLayout(const Graph& g, Id loop) {
-    for (const Id fold : children(g, loop, Op::Fold)) {
+    for (const Id fold : members(g, loop, Op::Fold)) {
       const bool scan = is_scan(g, fold);
       (scan ? scans : reductions).push(fold);
       (scan ? scanned : folded) += g.fields(fold);
@@ -94,7 +99,7 @@ constexpr List<bool> summary_nodes(const Graph& g, Id loop) {
   List<bool> wanted(g.size);
   for (Id id = 1; id < loop; ++id) wanted[id] = true;
   Id last = loop;
-  for (const Id fold : children(g, loop, Op::Fold))
+  for (const Id fold : members(g, loop, Op::Fold))
     if (is_scan(g, fold)) wanted[last = fold] = true;
   for (bool again = true; again;) {
     again = false;

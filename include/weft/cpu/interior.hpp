@@ -10,7 +10,7 @@ namespace weft::cpu {
 /// is confirmed, at its two ends, runs a body without those tests, and whose reads are consecutive.
 class Interior {
  public:
-  enum class Guess : std::uint8_t { Unknown, True, False, First, Second };
+  enum class Guess : std::uint8_t { Unknown, True, False, Wrapped, First, Second };
 
   /// With `checks_only`, guesses only what holds in every iteration of a program that does not
   /// fail.
@@ -22,6 +22,8 @@ class Interior {
         guess_check(id);
       else if (op == Op::Select)
         guess_select(id);
+      else if (op == Op::Rem && !checks_only)
+        guess_remainder(id);
       else if (op == Op::Mul && !checks_only)
         guess_unit_stride(id);
       else if (!checks_only && (is_comparison(op) || op == Op::Min || op == Op::Max))
@@ -35,12 +37,18 @@ class Interior {
   constexpr Guess guess(Id id) const { return id > loop_ ? guesses_[id - loop_] : Guess::Unknown; }
   constexpr bool empty() const { return tests_.empty() && unit_strides_.empty(); }
 
+  /// Whether a guess is likely to be wrong near the ends of the range.
+  constexpr bool has_edges() const { return has_edges_; }
+
   /// The operand that a node is guessed to equal, or else the node.
   constexpr Id through(Id id) const {
     for (Guess own = guess(id); own >= Guess::First; own = guess(id))
       id = g_.arg(id, (own == Guess::Second ? 1 : 0) + (g_.op(id) == Op::Select ? 1 : 0));
     return id;
   }
+
+  /// What a node is guessed to do. A remainder that wraps once is a difference.
+  constexpr Op op(Id id) const { return guess(id) == Guess::Wrapped ? Op::Sub : g_.op(id); }
 
   constexpr bool is_fixed(Id id) const { return id < loop_ || g_.op(id) == Op::Const; }
 
@@ -49,7 +57,7 @@ class Interior {
   constexpr bool is_affine(Id id, Ids& loops, bool bounded, int fuel = 12) const {
     id = through(id);
     if (is_fixed(id)) return true;
-    const Op op = g_.op(id);
+    const Op op = this->op(id);
     if (is_loop(op)) {
       loops.push_new(id);
       return is_fixed(g_.arg(id));
@@ -72,6 +80,12 @@ class Interior {
     for (const Id id : tests_) {
       if (is_fixed(id)) {
         all = all & value(id, false);
+        continue;
+      }
+      if (g_.op(id) == Op::Rem) {
+        const Term size = extreme(g_.arg(id, 1), false, value);
+        all = all & (size > 0) & within(extreme(id, false, value), size) &
+              within(extreme(id, true, value), size);
         continue;
       }
       const Term x[] = {extreme(g_.arg(id), false, value), extreme(g_.arg(id), true, value)};
@@ -97,7 +111,7 @@ class Interior {
   constexpr Term extreme(Id id, bool upper, const F& value) const {
     id = through(id);
     if (is_fixed(id) || is_loop(g_.op(id))) return value(id, upper);
-    const Op op = g_.op(id);
+    const Op op = this->op(id);
     const bool turns = op == Op::Mul && g_[through(g_.arg(id, 1))].imm < 0;
     const Term x = extreme(g_.arg(id), upper != turns, value);
     return combine(op, x, extreme(g_.arg(id, 1), upper != (op == Op::Sub), value));
@@ -116,6 +130,7 @@ class Interior {
 
   constexpr void record(Id id, Guess outcome) {
     guesses_[id - loop_] = outcome;
+    has_edges_ = has_edges_ || g_.op(id) != Op::Within;
     tests_.push(id);
   }
 
@@ -135,10 +150,37 @@ class Interior {
     const Id stride = g_.arg(id, 1);
     if (g_.op(stride) != Op::Input || g_.has(stride, flag::size)) return;
     for (Id array = g_[root].child; array && array < loop_; array = g_.nodes[array].next)
-      if (g_.nodes[array].op == Op::Array && g_.arg(array, g_.rank(array) - 1) == stride) {
+      if (g_.nodes[array].op == Op::Array && g_.arg(array, g_.rank(array) - 1) == stride &&
+          !is_field(array)) {
         guesses_[id - loop_] = Guess::First;
         unit_strides_.push_new(stride);
       }
+  }
+
+  // The fields of a struct share its extents.
+  constexpr bool is_field(Id array) const {
+    for (const Id other : members(g_, root, Op::Array))
+      if (other != array && g_.extent(other, 0) == g_.extent(array, 0)) return true;
+    return false;
+  }
+
+  // Neighbours on a ring: (i + 1) % n, or (i + n - 1) % n.
+  constexpr void guess_remainder(Id id) {
+    const Id size = through(g_.arg(id, 1));
+    Ids loops;
+    if (g_.type(id) != Type::I64 || !is_fixed(size) || !is_far(size) ||
+        !is_affine(g_.arg(id), loops, true) || !loops.contains(loop_))
+      return;
+    if (adds(g_.arg(id), size))
+      record(id, Guess::Wrapped);
+    else if (size == g_.arg(loop_))
+      record(id, Guess::First);
+  }
+
+  constexpr bool adds(Id sum, Id term) const {
+    const Op op = g_.op(sum);
+    return sum == term || ((op == Op::Add || op == Op::Sub) && adds(g_.arg(sum), term)) ||
+           (op == Op::Add && adds(g_.arg(sum, 1), term));
   }
 
   constexpr void guess_select(Id id) {
@@ -177,6 +219,7 @@ class Interior {
   List<Guess> guesses_;
   Ids tests_;
   Ids unit_strides_;
+  bool has_edges_ = false;
 };
 
 }  // namespace weft::cpu

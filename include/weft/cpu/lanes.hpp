@@ -4,7 +4,7 @@
 
 namespace weft::cpu {
 
-/// The fourth layer of lowering: the loop that has the lanes. Its body is made twice: unrolled and
+/// The fifth layer of lowering: the loop that has the lanes. Its body is made twice: unrolled and
 /// without masks for blocks in the interior, and as one masked pack for the edges and the tail.
 class Lanes : public Regions {
  public:
@@ -13,39 +13,57 @@ class Lanes : public Regions {
  protected:
   constexpr ~Lanes() = default;
 
-  /// Runs the iterations from `begin` to `end`. Each Fold must have its accumulator. Unless `fast`,
-  /// only the masked body is made.
-  constexpr void run_in_lanes(Id loop, Term begin, Term end, bool fast) {
+  enum class Bodies : std::uint8_t {
+    Masked,     ///< Only the masked one.
+    Both,       ///< Each block confirms the guesses.
+    Confirmed,  ///< The caller has done so, for the masked body too.
+  };
+
+  /// Runs the iterations from `begin` to `end`. Each Fold must have its accumulator.
+  constexpr void run_in_lanes(Id loop, Term begin, Term end, Bodies bodies) {
     const Variance differences(g, loop);
     const Interior guesses(g, loop, false);
     enter(loop, loop, differences);
-    const int packs = fast ? unrolling(g, machine, loop, loop).packs : 1;
+    const bool tuned = bodies != Bodies::Masked &&
+                       (g[loop].end - loop <= tuning::longest_repeated_body || holds_loop(g, loop));
+    const int packs = tuned ? unrolling(g, machine, loop, loop).packs : 1;
     List<Staged> staged;
-    if (fast) staged = staged_reads(g, guesses, loop, loop);
+    if (tuned) staged = Staging(g, guesses, loop, loop).choose();
+    const bool confirmed = bodies == Bodies::Confirmed || guesses.empty();
     // A mask costs little where it has registers of its own.
-    fast = fast && (packs > 1 || !guesses.empty() || !staged.empty() || machine.registers < 32 ||
-                    !holds_loop(g, loop));
+    const bool blocks = tuned && (packs > 1 || !confirmed || !staged.empty() ||
+                                  machine.registers < 32 || !holds_loop(g, loop));
+    may_jam = tuned;
     run_length = end - begin;
     begin_folds(loop, packs);
 
     const Id at = variable(begin, false);
-    const Id more = variable(begin < end, false);
-    b.open(Op::Loop, {b.index(largest_size), more});
-    if (fast) run_blocks(loop, at, end, packs, guesses, staged);
-    const Term start = get(at);
-    when(fast ? (start < end).id : b.truth(true), [&] {
+    const auto run_pack = [&](Term start) {
       valid_ = ir::min(end - start, machine.lanes);
       masks = {first_lanes(valid_)};
       bind(loop, {start, b.index(1)});
-      lower_children(loop);
-    });
-    set(at, start + machine.lanes);
-    set(more, start + machine.lanes < end);
+      lower_iteration(loop, loop);
+    };
+    if (confirmed || !blocks) {
+      if (tuned && confirmed) interior = &guesses;
+      if (blocks) run_blocks(loop, at, blocks_in(end - begin, packs, staged), packs, staged);
+      const Term rest = get(at);
+      run_pack(rest + Term(b, b.open(Op::Loop, {packs_in(end - rest + (machine.lanes - 1), 1)})) *
+                          machine.lanes);
+    } else {
+      const Id more = variable(begin < end, false);
+      b.open(Op::Loop, {b.index(largest_size), more});
+      interior = &guesses;
+      run_blocks(loop, at, confirmed_blocks(loop, get(at), end, packs, staged), packs, staged);
+      interior = nullptr;
+      const Term start = get(at);
+      when(start < end, [&] { run_pack(start); });
+      set(at, start + machine.lanes);
+      set(more, start + machine.lanes < end);
+    }
     b.close();
-
-    masks = {none};
     end_folds();
-    variance = nullptr;
+    leave();
   }
 
   /// Runs the tiles from `begin` to `end` of `rows` and its one inner map. A tile is a few packs
@@ -59,25 +77,24 @@ class Lanes : public Regions {
     const std::int64_t height = tile_height(columns);
     const Term row_count = term(g.arg(rows));
     const Term bands = divide_up(row_count, height);
+    const Term strips = divide_up(term(g.arg(columns)), width);
     enter(rows, columns, differences);
     interior = &guesses;
-    for (const Staged& read : staged_reads(g, guesses, rows, columns))
-      panels.push(reserve_panel(read, read.step == rows ? b.index(height) : value(g.arg(read.step)),
-                                block.packs));
+    if (cut.loop) enter_part(index(0));
+    for (const Staged& staged : Staging(g, guesses, rows, columns).choose())
+      reserve_panel(staged, staged.step() == rows ? b.index(height) : height_of(staged),
+                    block.packs);
 
     const Term tile = begin + Term(b, b.open(Op::Loop, {end - begin}));
-    const Term left = tile / bands * width;
+    const Term left = (cut.loop ? tile / bands % strips : tile / bands) * width;
     const Term top = tile % bands * height;
     const Term wide = ir::min(term(g.arg(columns)) - left, width);
     const Term tall = ir::min(row_count - top, height);
-    for (Panel& panel : panels) {
-      const bool per_tile = panel.read.step == rows;
-      if (per_tile) panel.first_step = top;
-      when(per_tile ? b.truth(true) : (equal(tile, begin) | equal(top, 0)).id, [&] {
-        fill_panel(panel, columns, wide, per_tile ? tall : term(g.arg(panel.read.step)),
-                   [&](Id loop) { return loop == columns ? left : Term(b, panel.first_step); });
-      });
-    }
+    if (cut.loop) enter_part(tile / bands / strips);
+    parts.push({rows, top, tall});
+    for (const Panel& panel : panels)
+      when(panel.staged.step() == rows ? b.truth(true) : (equal(tile, begin) | equal(top, 0)).id,
+           [&] { transfer(panel, {columns, left, wide}); });
     const auto run_rows = [&](bool whole_packs) {
       const Term first =
           top + Term(b, b.open(Op::Loop, {divide_up(tall, block.rows)})) * block.rows;
@@ -90,7 +107,7 @@ class Lanes : public Regions {
         return Lifted{left + copy % block.packs * machine.lanes, b.index(1)};
       });
       for (Id id = g[rows].child; id != columns; id = g[id].next) lower(id);
-      lower_children(columns);
+      lower_iteration(rows, columns);
       b.close();
     };
     // Only whole packs can bypass the caches, which matters when there is no arithmetic to hide
@@ -99,10 +116,18 @@ class Lanes : public Regions {
     when(whole_packs, [&] { run_rows(true); });
     when(!whole_packs, [&] { run_rows(false); });
     b.close();
-    masks = {none};
-    panels = {};
-    interior = nullptr;
-    variance = nullptr;
+    leave();
+  }
+
+  /// Has the split reduction run one of its parts; or, when finishing, what the parts leave.
+  constexpr void enter_part(Term part) {
+    const Term steps = term(g.arg(cut.loop));
+    const Term count(b, cut.parts);
+    const Term length = divide_up(steps, ir::max(count, 1));
+    const Term first = ir::min(part * length, steps);
+    cut.part = part;
+    parts = {{cut.loop, first,
+              select(Term(b, cut.finishing) & (count > 0), 0, ir::min(steps - first, length))}};
   }
 
   constexpr std::int64_t tile_height(Id columns) const {
@@ -118,10 +143,11 @@ class Lanes : public Regions {
     });
   }
 
-  constexpr Term panels_fit(const List<Staged>& staged, Id rows) {
+  constexpr Term panels_fit(const List<Staged>& all, Id rows, Id unless_split = none) {
     Term fit(b, b.truth(true));
-    for (const Staged& read : staged)
-      if (read.step != rows) fit = fit & (term(g.arg(read.step)) <= tuning::longest_panel);
+    for (const Staged& staged : all)
+      if (staged.step() && staged.step() != rows && staged.step() != unless_split)
+        fit = fit & (Term(b, height_of(staged)) <= tuning::longest_panel);
     return fit;
   }
 
@@ -149,33 +175,100 @@ class Lanes : public Regions {
     changing = written_in(g, outer);
   }
 
-  constexpr void run_blocks(Id loop, Id at, Term end, int packs, const Interior& guesses,
-                            const List<Staged>& staged) {
-    const int width = packs * machine.lanes;
-    const auto fits = [&](Term start) {
-      return (start + width <= end) & confirm(guesses, loop, start, start + (width - 1));
+  constexpr void leave() {
+    masks = {none};
+    panels = {};
+    parts = {};
+    may_jam = false;
+    interior = nullptr;
+    variance = nullptr;
+  }
+
+  constexpr Term packs_in(Term count, int packs) {
+    return count >> std::countr_zero(static_cast<unsigned>(packs * machine.lanes));
+  }
+  constexpr Term blocks_in(Term count, int packs, const List<Staged>& staged) {
+    return select(panels_fit(staged, none), packs_in(count, packs), 0);
+  }
+
+  // How many blocks from `start` on the guesses hold for. Usually that is all, or all but the last.
+  constexpr Term confirmed_blocks(Id loop, Term start, Term end, int packs,
+                                  const List<Staged>& staged) {
+    const auto hold_for = [&](Term blocks) {
+      return confirm(*interior, loop, start, start + blocks * (packs * machine.lanes) - 1);
     };
-    when(fits(get(at)) & panels_fit(staged, loop), [&] {
-      interior = &guesses;
-      for (const Staged& read : staged)
-        panels.push(reserve_panel(read, value(g.arg(read.step)), packs));
-      const Id going = variable(b.truth(true), false);
-      b.open(Op::Loop, {b.index(largest_size), going});
-      const Term start = get(at);
+    const Id blocks = variable(blocks_in(end - start, packs, staged), false);
+    const Id searching = variable((get(blocks) > 0) & hold_for(index(1)), false);
+    set(blocks, select(get(searching), get(blocks), 0));
+    const Term attempt(b, b.open(Op::Loop, {b.index(largest_size), searching}));
+    const Term tried = get(blocks);
+    const Term wrong = !hold_for(tried);
+    set(blocks, select(wrong, select(equal(attempt, 0), tried - 1, tried >> 1), tried));
+    set(searching, wrong);
+    b.close();
+    return get(blocks);
+  }
+
+  constexpr void run_blocks(Id loop, Id at, Term count, int packs, const List<Staged>& all) {
+    const int width = packs * machine.lanes;
+    when(count > 0, [&] {
+      for (const Staged& staged : all) reserve_panel(staged, height_of(staged), packs);
+      const Term first = get(at);
+      const Term start = first + Term(b, b.open(Op::Loop, {count})) * width;
       for (const Panel& panel : panels)
-        fill_panel(panel, loop, b.index(width), value(g.arg(panel.read.step)),
-                   [&](Id moving) { return moving == loop ? start : index(0); });
+        if (!writes(panel)) transfer(panel, {loop, start, b.index(width)});
       masks = Ids(packs);
       valid_ = none;
       define(loop, packs,
              [&](int copy) { return Lifted{start + copy * machine.lanes, b.index(1)}; });
-      lower_children(loop);
-      set(at, start + width);
-      set(going, fits(start + width));
+      lower_iteration(loop, loop);
+      for (const Panel& panel : panels)
+        if (writes(panel)) transfer(panel, {loop, start, b.index(width)});
       b.close();
+      set(at, first + count * width);
       panels = {};
-      interior = nullptr;
     });
+  }
+
+  constexpr void lower_iteration(Id rows, Id lanes) {
+    if (!cut.loop) return lower_children(lanes);
+    Id id = g[lanes].child;
+    for (; id <= cut.loop; id = g[id].next) lower(id);
+    const Term finishing(b, cut.finishing);
+    when(!finishing, [&] {
+      each_partial(rows, lanes, Term(b, cut.part),
+                   [&](Op, Id sum, const Cells& at, Id mask) { write(at, get(sum), mask); });
+    });
+    when(finishing, [&] {
+      each_partial(rows, lanes, Term(b, b.open(Op::Loop, {cut.parts})),
+                   [&](Op op, Id sum, const Cells& at, Id mask) {
+                     set(sum,
+                         binary(b, op, get(sum), cast(b, b.type(sum), read(at, mask, Op::Impure))));
+                   });
+      b.close();
+      for (; id; id = g[id].next) lower(id);
+    });
+  }
+
+  // Calls `visit(monoid, variable, cells, mask)` for each total of the split reduction.
+  template <class F>
+  constexpr void each_partial(Id rows, Id lanes, Term part, const F& visit) {
+    const Term width = term(g.arg(lanes));
+    const Term bytes = (rows == lanes ? width : width * term(g.arg(rows))) * 8;
+    Term table = Term(b, cut.partials) + part * bytes;
+    for (const Id fold : members(g, cut.loop, Op::Fold))
+      for (int k = 0; k < g.fields(fold); ++k, table = table + Term(b, cut.parts) * bytes)
+        for (int copy = 0; copy < copies(); ++copy) {
+          const Id sum = accumulator(fold).variables[copy * g.fields(fold) + k];
+          const Type type = b.type(sum) == Type::Bool ? Type::U8 : b.type(sum);
+          const Term row =
+              table + (rows == lanes ? index(0) : term(rows, copy) * width * size_of(type));
+          const Id address = index_arithmetic(
+              Op::Add, row,
+              index_arithmetic(Op::Mul, lifted(lanes, copy).base, b.index(size_of(type))));
+          visit(monoid_of(g, g.arg(fold), k), sum, Cells{type, address, b.index(1), none, false},
+                masks[copy]);
+        }
   }
 
   constexpr bool only_counts(Id fold) const {
@@ -198,7 +291,7 @@ class Lanes : public Regions {
 
   constexpr void begin_folds(Id loop, int packs) {
     folds_ = {};
-    for (const Id fold : children(g, loop, Op::Fold)) {
+    for (const Id fold : members(g, loop, Op::Fold)) {
       if (!wanted.empty() && !wanted[fold]) continue;
       LaneFold state{fold, Method::Tree, {}};
       if (only_counts(fold)) {

@@ -63,12 +63,14 @@ enum class Code : std::uint8_t {
   Shape,      ///< (extent or scalar): word (detail >> 16) of result `detail`
   Yield,      ///< slot `detail` becomes the result (detail >> 16)
   Fail,       ///< failure `detail`, showing (detail >> 16) words
-  Stage,  ///< (a zero as wide as an element): copies a panel: to, from, lane stride, step stride,
-          ///< lanes, width, steps, next
-  Sort,   ///< (a zero of the elements' type): from, to, count; `detail` asks for indices
-  HostCall,  ///< the function of failure `detail`, on the scratch words
-  Call,      ///< runs the loop `detail`, on the frame in scratch
-  Launch,    ///< runs the function's own loop in the Mode `detail`, on its own frame
+  Stage,      ///< (a zero as wide as an element): fills a panel; see `transfer`
+  Unstage,    ///< the reverse
+  Skew,       ///< says that a stencil's step comes next; see `Skew::announce`
+  Copy,       ///< (a zero as wide as an element); see `copy_nest`
+  Sort,       ///< (a zero of the elements' type): from, to, count; `detail` asks for indices
+  HostCall,   ///< the function of failure `detail`, on the scratch words
+  Call,       ///< runs the loop `detail`, on the frame in scratch
+  Launch,     ///< runs the function's own loop in the Mode `detail`, on its own frame
 };
 
 enum class Pattern : std::uint8_t {
@@ -123,7 +125,11 @@ inline constexpr int owner = 4;    ///< Ordered writes go only to this share of 
 inline constexpr int owners = 5;   ///< out of so many.
 inline constexpr int work = 6;     ///< Of the whole loop, as a double.
 inline constexpr int granule = 7;  ///< Ranges should be multiples of this.
-inline constexpr int totals = 8;
+inline constexpr int partials =
+    8;                           ///< The address of the sums over the parts of a split reduction,
+inline constexpr int parts = 9;  ///< how many parts there are, or 0,
+inline constexpr int finishing = 10;  ///< and whether their sums are all there.
+inline constexpr int totals = 11;
 }  // namespace word
 
 }  // namespace weft::cpu

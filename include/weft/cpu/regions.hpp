@@ -1,14 +1,14 @@
 #pragma once
 
-#include <weft/cpu/buffers.hpp>
+#include <weft/cpu/panels.hpp>
 
 namespace weft::cpu {
 
-/// The third layer of lowering: a body's nodes and its control flow. Where lanes may disagree, a
+/// The fourth layer of lowering: a body's nodes and its control flow. Where lanes may disagree, a
 /// branch or a loop runs under masks; where they cannot, it stays a branch or a loop.
-class Regions : public Buffers {
+class Regions : public Panels {
  public:
-  using Buffers::Buffers;
+  using Panels::Panels;
 
  protected:
   constexpr ~Regions() = default;
@@ -36,7 +36,7 @@ class Regions : public Buffers {
   constexpr void lower(Id id) {
     const Op op = g.nodes[id].op;
     if (interior && lower_guessed(id)) return;
-    if (is_scalar_op(op)) return lower_scalar(id);
+    if (is_scalar_op(op)) return lower_scalar(id, op);
     switch (op) {
       case Op::Input: return bind(id, {b.make({op, g.type(id), g[id].imm}, {})});
       case Op::Array:
@@ -57,8 +57,8 @@ class Regions : public Buffers {
       case Op::Sort: return lower_sort(id);
       case Op::Alloc: return lower_alloc(id);
       case Op::Swap: return lower_swap(id);
-      case Op::Load: return lower_load(id);
-      case Op::Store: return lower_store(id);
+      case Op::Load: return lower_staged(id) ? void() : lower_load(id);
+      case Op::Store: return lower_staged(id) ? void() : lower_store(id);
       case Op::Update: return lower_update(id);
       case Op::Variable:
         return define(id, varies(id) ? copies() : 1,
@@ -188,6 +188,17 @@ class Regions : public Buffers {
   List<Accumulator> accumulators;
   List<bool> wanted;  ///< If not empty, the only nodes to lower.
 
+  bool may_jam = false;
+
+  /// A reduction that may be cut into parts. Tasks first sum a part each, and then others finish.
+  struct Cut {
+    Id loop = none;
+    Id partials = none;  ///< An address. There are 8 bytes for each part, field and result.
+    Id parts = none;
+    Id finishing = none;
+    Id part = none;
+  } cut;
+
   Id owner = b.index(0);
   Id owners = b.index(1);
 
@@ -196,6 +207,8 @@ class Regions : public Buffers {
     const Interior::Guess guess = interior->guess(id);
     if (guess >= Interior::Guess::First)
       alias(id, interior->through(id));
+    else if (guess == Interior::Guess::Wrapped)
+      lower_scalar(id, Op::Sub);
     else if (guess != Interior::Guess::Unknown)
       bind(id, {b.truth(guess == Interior::Guess::True)});
     return guess != Interior::Guess::Unknown;
@@ -301,12 +314,20 @@ class Regions : public Buffers {
     masks = outer;
   }
 
+  // The start value of a split reduction is combined once, with the sums of its parts.
+  constexpr Ids start_of(Id fold, int copy) {
+    Ids start = fold_inits(fold, copy);
+    for (int k = 0; k < start.size() && g[fold].region == cut.loop; ++k)
+      start[k] = select(b, cut.finishing, start[k], neutrals(g.arg(fold))[k]);
+    return start;
+  }
+
   // A loop that runs one iteration after another, in every lane.
   constexpr void lower_sequence(Id loop) {
-    for (const Id fold : children(g, loop, Op::Fold)) {
+    for (const Id fold : members(g, loop, Op::Fold)) {
       Ids state;
       for (int copy = 0; copy < copies(); ++copy)
-        state.append(variables(fold_inits(fold, copy), variance != nullptr));
+        state.append(variables(start_of(fold, copy), variance != nullptr));
       accumulators.push({fold, state, none});
     }
     if (is_short(g, loop)) {
@@ -316,11 +337,49 @@ class Regions : public Buffers {
       }
     } else if (variance && variance->diverges(loop)) {
       lower_divergent(loop);
+    } else if (const int factor = may_jam ? jam_factor(g, *variance, loop) : 1; factor > 1) {
+      lower_jammed(loop, factor);
     } else {
-      bind(loop, {b.open(Op::Loop, values(g.args(loop), 0))});
+      const Part part = part_of(loop);
+      const Term i(b, b.open(Op::Loop, Ids{part.count} + values(g.args(loop, 1), 0)));
+      bind(loop, {Term(b, part.first) + i});
+      if (!variance && g.op(loop) == Op::Loop && g[loop].imm > 0 && !outermost_for(g, loop))
+        announce_step(loop);
       lower_children(loop);
       b.close();
     }
+  }
+
+  // Iterations past the end repeat the last, and their folds are skipped.
+  constexpr void lower_jammed(Id loop, int factor) {
+    const Variance with_loop(g, lanes_loop, loop);
+    const Variance* const outer_variance = std::exchange(variance, &with_loop);
+    const Ids outer = masks;
+    const Term count = term(g.arg(loop));
+    const Term first = Term(b, b.open(Op::Loop, {divide_up(count, factor)})) * factor;
+    real_iterations_ = {};
+    for (int k = 1; k < factor; ++k) {
+      masks.append(outer);
+      real_iterations_.push(first + k < count);
+    }
+    define(loop, copies(), [&](int copy) {
+      return (copy < outer.size() ? first : ir::min(first + copy / outer.size(), count - 1)).id;
+    });
+    lower_children(loop);
+    b.close();
+    masks = outer;
+    variance = outer_variance;
+  }
+
+  constexpr void announce_step(Id loop) {
+    Term bytes = index(0);
+    for (const Id id : captures(g, loop))
+      if (is_buffer(g, id))
+        bytes = bytes + current(buffer(id).length) *
+                            (size_of(g.type(id)) * (g.op(id) == Op::Alloc ? 2 : 1));
+    pass_all({value(g.arg(members(g, loop, Op::For)[0])), b.index(g[loop].imm), bytes,
+              term(loop) + 1 < term(g.arg(loop))});
+    effect(Code::Skew, {});
   }
 
   constexpr void lower_divergent(Id loop) {
@@ -366,10 +425,16 @@ class Regions : public Buffers {
     if (accumulator(fold).started) return accumulate(fold, fold_values(fold));
     const Ids state = accumulator(fold).variables;
     const Ids before = get_all(state);
-    Ids after;
-    for (int copy = 0; copy < copies(); ++copy)
-      after.append(
-          call(g.arg(fold), before.slice(copy * fields, fields) + fold_values(fold, copy), copy));
+    const int own = state.size() / fields;
+    Ids after = before;
+    for (int copy = 0; copy < copies(); ++copy) {
+      const int first = copy % own * fields;
+      const Ids next =
+          call(g.arg(fold), after.slice(first, fields) + fold_values(fold, copy), copy);
+      for (int k = 0; k < fields; ++k)
+        after[first + k] =
+            under(copy < own ? none : real_iterations_[copy / own - 1], next[k], after[first + k]);
+    }
     const bool partly = variance && variance->diverges(g[fold].region);
     for (int k = 0; k < state.size(); ++k)
       set(state[k], partly ? under(masks[k / fields], after[k], before[k]) : after[k]);
@@ -452,6 +517,8 @@ class Regions : public Buffers {
         effect(Code::Store, {at[k].address, cast(b, at[k].type, sums[k])});
     });
   }
+
+  Ids real_iterations_;  // Whether each but the first of the jammed iterations is in range.
 };
 
 }  // namespace weft::cpu

@@ -14,6 +14,7 @@
 namespace weft::cpu {
 
 struct Context;
+class Skew;
 using Function = void (*)(Word* frame, const Context& context);
 
 /// Runs each of a program's outermost parallel loops in its place, to time it.
@@ -29,6 +30,7 @@ struct Context {
   const Failure* failures;
   bool threaded;
   Timer* timer = nullptr;
+  Skew* skew = nullptr;
 };
 
 /// A buffer that a loop updates through a monoid. Its address and length are at `word` of the
@@ -51,13 +53,6 @@ struct Kernel {
   int bin_count;
   const Bins* bins;
 };
-
-/// Makes the stores that bypassed the caches visible to other threads.
-inline void drain_stores() {
-#ifdef __x86_64__
-  __builtin_ia32_sfence();
-#endif
-}
 
 /// One run of a kernel that is worth cutting up. The frame comes with the loop's whole range and
 /// its start values, and gets the totals.
@@ -118,7 +113,7 @@ class Dispatch {
 
   void run_range(Frame& frame, std::int64_t range, const Context& context) const {
     kernel_.body(frame.data(), context);
-    drain_stores();
+    memory::drain_stores();
     copy_words(partial(range), folds_in(frame.data()), kernel_.folded);
   }
 
@@ -248,7 +243,7 @@ class Dispatch {
 
   void whole() const {
     kernel_.body(frame_, context_);
-    drain_stores();
+    memory::drain_stores();
   }
 
   const Kernel& kernel_;

@@ -1,63 +1,11 @@
 #pragma once
 
-#include <weft/cpu/interior.hpp>
-#include <weft/cpu/tuning.hpp>
+#include <weft/cpu/staging.hpp>
 #include <weft/cpu/variance.hpp>
 
-// The choices about a loop that do not depend on sizes: what to stage, and how far to unroll.
+// The choices about a loop that do not depend on sizes: which loops work together, and how far to
+// unroll.
 namespace weft::cpu {
-
-/// A read whose lanes are far apart, or that many rows repeat. Its elements are first copied to a
-/// panel: a row of lanes for each iteration of `step`.
-struct Staged {
-  Id load;
-  Id step;
-};
-
-/// Whether an affine offset very likely moves by one element with a loop's index. A view's last
-/// stride is unknown, and usually 1.
-constexpr bool moves_by_one(const Graph& g, const Interior& interior, Id offset, Id loop,
-                            Id buffer) {
-  offset = interior.through(offset);
-  const Op op = g.op(offset);
-  if (offset <= loop || (op != Op::Add && op != Op::Sub && op != Op::Mul)) return offset == loop;
-  const auto operand = [&](int k) {
-    return moves_by_one(g, interior, g.arg(offset, k), loop, buffer);
-  };
-  if (op != Op::Mul) return operand(0) || operand(1);
-  return g.op(buffer) == Op::Array && g.arg(offset, 1) == g.arg(buffer, g.rank(buffer) - 1) &&
-         operand(0);
-}
-
-constexpr bool is_short(const Graph& g, Id loop) {
-  const Node& count = g[g.arg(loop)];
-  return count.op == Op::Const && count.imm <= tuning::longest_unrolled && g.arity(loop) == 1 &&
-         count.imm * (g[loop].end - loop) <= 160;
-}
-
-/// The reads worth staging when `lanes` takes the lanes. `rows` is the loop around it in a tile, or
-/// else `lanes` again.
-constexpr List<Staged> staged_reads(const Graph& g, const Interior& interior, Id rows, Id lanes) {
-  List<Staged> staged;
-  const Ids written = written_in(g, rows);
-  for (Id id = lanes + 1; id < g[lanes].end; ++id) {
-    if (g.nodes[id].op != Op::Load || g.arg(id) > rows || written.contains(g.arg(id))) continue;
-    Ids loops;
-    if (!interior.is_affine(g.arg(id, 1), loops, false) || loops.size() != 2 ||
-        !loops.contains(lanes))
-      continue;
-    const Id step = loops[0] == lanes ? loops[1] : loops[0];
-    bool always = !is_short(g, step);
-    for (Id r = g[id].region; r != lanes; r = g[r].region)
-      always = always && is_loop(g.op(r)) && g.arity(r) == 1;
-    const auto unit = [&](Id loop) {
-      return moves_by_one(g, interior, g.arg(id, 1), loop, g.arg(id));
-    };
-    const bool repeated = rows != lanes && step != rows;
-    if (always && (repeated || (!unit(lanes) && unit(step)))) staged.push({id, step});
-  }
-  return staged;
-}
 
 /// The map that `loop` ends with, if nothing but reads and arithmetic come before it, its length is
 /// the same each time, and it reduces nothing.
@@ -70,8 +18,28 @@ constexpr Id only_inner_map(const Graph& g, Id loop) {
     if (op == Op::For) inner = id;
   }
   return inner && (g.arg(inner) < loop || g.op(g.arg(inner)) == Op::Const) &&
-                 children(g, inner, Op::Fold).empty()
+                 members(g, inner, Op::Fold).empty()
              ? inner
+             : none;
+}
+
+/// The Store of an outermost nest that only moves elements from one layout to another, or `none`.
+constexpr Id copying_store(const Graph& g, Id loop) {
+  if (outermost_for(g, loop) != loop || is_skewed(g, loop) || !holds_loop(g, loop)) return none;
+  const Id store = g[loop].end - 1;
+  if (g.op(store) != Op::Store || g.op(g.arg(store, 2)) != Op::Load) return none;
+  const Interior guesses(g, loop, true);
+  Ids loops;
+  for (Id id = loop + 1; id < store; ++id) {
+    const bool nests = g.op(id) == Op::For && g.within(store, id);
+    if (id != g.arg(store, 2) && (g.op(id) == Op::Check || is_loop(g.op(id)) != nests ||
+                                  !guesses.is_affine(id, loops, false)))
+      return none;
+  }
+  Ids written;
+  return guesses.is_affine(g.arg(store, 1), written, false) && written.size() <= max_rank &&
+                 written.size() == loops.size() + (loops.contains(loop) ? 0 : 1)
+             ? store
              : none;
 }
 
@@ -105,7 +73,74 @@ constexpr Id tile_partner(const Graph& g, Id loop) {
   if (!inner || holds(g, inner, Op::Update) || holds(g, inner, Op::Alloc) ||
       !Variance(g, loop, inner).allows_lanes())
     return none;
-  return staged_reads(g, Interior(g, loop, true), loop, inner).empty() ? none : inner;
+  return Staging(g, Interior(g, loop, true), loop, inner).choose().empty() ? none : inner;
+}
+
+/// The one long reduction in `lanes` that may be cut into parts, each summed in a task of its own,
+/// or `none`. That gives threads to a loop that has few iterations, and keeps a panel within the
+/// cache.
+constexpr Id split_partner(const Graph& g, Id rows, Id lanes) {
+  Id sum = none;
+  for (Id id = lanes + 1; id < g[lanes].end; ++id) {
+    const Op op = g.nodes[id].op;
+    if (op == Op::For && !sum && g[id].region == lanes &&
+        (g.arg(id) < rows || g.op(g.arg(id)) == Op::Const) && !is_short(g, id))
+      sum = id;
+    else if (op == Op::Fold ? g[id].region != sum || !is_monoid_operator(g, g.arg(id))
+             : op == Op::Store
+                 ? !sum || g.within(id, sum)
+                 : !is_scalar_op(op) && op != Op::Load && op != Op::Check && op != Op::Total)
+      return none;
+  }
+  if (!sum || rows != lanes) return sum;
+  // Without tiles, it is for columns: the lanes lie together and the steps do not.
+  const Interior guesses(g, lanes, true);
+  const Offsets offsets(g, guesses, lanes);
+  for (const Id load : members(g, sum, Op::Load))
+    if (const Word step = offsets.stride(load, sum);
+        offsets.stride(load, lanes) == 1 && (step > 1 || step < -1))
+      return sum;
+  return none;
+}
+
+constexpr int registers_for(Type type) { return size_of(type) == 8 ? 2 : 1; }
+
+// About how many instructions a copy of the body is.
+constexpr int code_size(const Graph& g, Id loop) {
+  int size = 1;
+  for (Id id = loop + 1; id < g[loop].end; ++id) {
+    const Node& n = g.nodes[id];
+    const int own = is_library_function(n.op) ? 14 : n.op == Op::Check ? 4 : 1;
+    size += (is_float(n.type) || n.op == Op::Load ? registers_for(n.type) : 1) * own;
+    if (n.op == Op::Fold || n.op == Op::Update)
+      size += g.arg(id) ? g[g.arg(id)].end - g.arg(id) : 0;
+    if (n.op == Op::Update && !holds_loop(g, loop)) size += 16;
+  }
+  return size;
+}
+
+/// How many iterations of a loop inside the lanes run side by side. They share what the reductions
+/// inside them read, which makes a tile of registers out of any product whose result is used at
+/// once.
+constexpr int jam_factor(const Graph& g, const Variance& differences, Id loop) {
+  if (g.op(loop) != Op::For || is_short(g, loop) || differences.diverges(loop) || scans(g, loop))
+    return 1;
+  bool reuses = false;
+  for (Id id = loop + 1; id < g[loop].end; ++id) {
+    const Op op = g.nodes[id].op;
+    if (op == Op::For) {
+      const bool fixed = g.arg(id) < loop || g.op(g.arg(id)) == Op::Const;
+      if (!fixed || differences.diverges(id) || holds_loop(g, id)) return 1;
+      for (const Id load : members(g, id, Op::Load))
+        reuses = reuses ||
+                 (!is_short(g, id) && differences.varies(load) && !Variance(g, loop).varies(load));
+    } else if (!is_scalar_op(op) && op != Op::Load && op != Op::Store && op != Op::Check &&
+               op != Op::Fold && op != Op::Total) {
+      return 1;
+    }
+  }
+  const int size = reuses ? code_size(g, loop) : 1000;
+  return size <= 60 ? 4 : size <= 120 ? 2 : 1;
 }
 
 /// How many packs of iterations, and how many rows of them, run as one block.
@@ -113,8 +148,6 @@ struct Unrolling {
   int packs;
   int rows;
 };
-
-constexpr int registers_for(Type type) { return size_of(type) == 8 ? 2 : 1; }
 
 // The registers that one copy of the busiest innermost loop carries from step to step.
 constexpr int carried_registers(const Graph& g, Id loop) {
@@ -132,18 +165,10 @@ constexpr int carried_registers(const Graph& g, Id loop) {
   return most;
 }
 
-// About how many instructions a copy of the body is.
-constexpr int code_size(const Graph& g, Id loop) {
-  int size = 1;
-  for (Id id = loop + 1; id < g[loop].end; ++id) {
-    const Node& n = g.nodes[id];
-    const int own = is_library_function(n.op) ? 14 : n.op == Op::Check ? 4 : 1;
-    size += (is_float(n.type) || n.op == Op::Load ? registers_for(n.type) : 1) * own;
-    if (n.op == Op::Fold || n.op == Op::Update)
-      size += g.arg(id) ? g[g.arg(id)].end - g.arg(id) : 0;
-    if (n.op == Op::Update && !holds_loop(g, loop)) size += 16;
-  }
-  return size;
+constexpr bool stages_narrow_elements(const Graph& g, Id loop) {
+  for (const Staged& staged : Staging(g, Interior(g, loop, false), loop, loop).choose())
+    if (size_of(g.type(g.arg(staged.first()))) < 4) return true;
+  return false;
 }
 
 constexpr Unrolling unrolling(const Graph& g, const Machine& machine, Id rows, Id lanes) {
@@ -158,9 +183,18 @@ constexpr Unrolling unrolling(const Graph& g, const Machine& machine, Id rows, I
   }
   const bool nested = holds_loop(g, lanes);
   int packs = nested ? 8 : 4;
+  int jam = 1;
+  if (nested) {
+    const Variance differences(g, lanes);
+    for (Id id = lanes + 1; id < g[lanes].end; ++id)
+      if (const int own = g.nodes[id].op == Op::For ? jam_factor(g, differences, id) : 1; own > jam)
+        jam = own;
+  }
   while (packs > 1 &&
-         (packs * size > (nested ? 400 : 128) || packs * carried * 2 > machine.registers))
+         (packs * size > (nested ? 400 : 128) || packs * jam * carried * 2 > machine.registers))
     packs /= 2;
+  // Narrow fields are staged a whole register at a time.
+  if (packs < 4 && size <= 128 && rows == lanes && stages_narrow_elements(g, lanes)) packs = 4;
   return {packs, 1};
 }
 

@@ -103,16 +103,21 @@ class Lowering final : public Costs {
     }
     const Term begin = input(word::begin);
     const Term end = input(word::end);
+    cut = {split_of(loop, task.mode), input(word::partials), input(word::parts),
+           input(word::finishing, Type::Bool)};
     if (task.mode == Mode::Flat) {
       // The inner index alone runs on, past the end of the first row.
       const Id inner = only_inner_map(g, loop);
       bind(loop, {index(0)});
       for (Id id = g[loop].child; id != inner; id = g[id].next) lower(id);
       ahead = index(tuning::prefetch_distance);
-      run_in_lanes(inner, begin, end, true);
+      run_in_lanes(inner, begin, end, Bodies::Both);
     } else if (task.mode == Mode::Lanes) {
       if (!totals_only && machine.tuned) ahead = select(misses_bins(loop), 0, input(word::ahead));
-      run_in_lanes(loop, begin, end, machine.tuned);
+      if (cut.loop)
+        run_parts_in_lanes(loop, begin, end);
+      else
+        run_in_lanes(loop, begin, end, machine.tuned ? Bodies::Both : Bodies::Masked);
     } else if (task.mode == Mode::Tiled) {
       run_in_tiles(loop, only_inner_map(g, loop), begin, end);
     } else {
@@ -123,6 +128,16 @@ class Lowering final : public Costs {
     Ids totals;
     for (const Id fold : folds) totals.append(get_all(accumulator(fold).variables));
     put_all(totals, word::totals);
+  }
+
+  // Until it is finishing, the range is of parts, and each has all of the loop.
+  constexpr void run_parts_in_lanes(Id loop, Term begin, Term end) {
+    const Term finishing(b, cut.finishing);
+    const Term k(b, b.open(Op::Loop, {select(finishing, 1, end - begin)}));
+    enter_part(select(finishing, 0, begin + k));
+    run_in_lanes(loop, select(finishing, begin, 0), select(finishing, end, term(g.arg(loop))),
+                 Bodies::Both);
+    b.close();
   }
 
   // Whether the loop updates more than a core's cache holds. Prefetching would then only take the
@@ -152,13 +167,18 @@ class Lowering final : public Costs {
     for (const Id fold : frame.scans + frame.reductions)
       start_fold(fold, fold_inits(fold), b.truth(true));
     const Term n = term(g.arg(loop));
-    // A call would cost a short row as much as its work.
+    // A call would cost a row that is not long a large part of its time.
     const bool inlines =
         outermost_for(g, loop) != loop && !holds_loop(g, loop) && Variance(g, loop).allows_lanes();
-    const Term brief = inlines ? n < tuning::shortest_task : Term(b, b.truth(false));
+    Term brief = inlines ? n < tuning::shortest_task : Term(b, b.truth(false));
+    Bodies bodies = machine.tuned ? Bodies::Both : Bodies::Masked;
+    if (const Interior guesses(g, loop, false); inlines && machine.tuned && !guesses.has_edges()) {
+      brief = brief & confirm(guesses, loop, index(0), ir::max(n - 1, 0));
+      bodies = Bodies::Confirmed;
+    }
     when(brief, [&] {
-      ahead = index(tuning::prefetch_distance);
-      run_in_lanes(loop, index(0), n, false);
+      ahead = ir::max(n, tuning::prefetch_distance);
+      run_in_lanes(loop, index(0), n, bodies);
       ahead = none;
     });
     when(!brief, [&] { call_task(loop, frame); });
@@ -182,7 +202,28 @@ class Lowering final : public Costs {
           instruction(Op::Impure, Code::Back, b.type(totals[k]), false, {}, word::totals + k));
   }
 
+  constexpr void copy(Id outermost, Id store) {
+    const Interior guesses(g, outermost, true);
+    const int bytes = size_of(g.type(g.arg(store)));
+    Ids loops;
+    for (Id loop = g[store].region; loop >= outermost; loop = g[loop].region) loops.push(loop);
+    Ids addresses;
+    Ids strides;
+    for (const Id access : {store, g.arg(store, 2)}) {
+      const auto offset = [&](Id moved) {
+        return affine_value(guesses, g.arg(access, 1),
+                            [&](Id loop) { return index(loop == moved ? 1 : 0); });
+      };
+      addresses.push(Term(b, buffer(g.arg(access)).address) + offset(none) * bytes);
+      for (const Id loop : loops) strides.push(offset(loop) - offset(none));
+    }
+    for (Id& loop : loops) loop = value(g.arg(loop));
+    pass_all(addresses + Ids{b.index(loops.size())} + loops + strides);
+    effect(Code::Copy, {b.constant(integer_type(bytes, false), 0)});
+  }
+
   constexpr void choose(Id loop) {
+    if (const Id store = copying_store(g, loop)) return copy(loop, store);
     const List<Version> choices = versions(loop);
     // The next row of a nest, or else just a little way on.
     const Term n = term(g.arg(loop));
@@ -219,9 +260,36 @@ class Lowering final : public Costs {
       granule = holds_loop(g, loop) ? select(count >= 4 * block, index(block), machine.lanes)
                                     : index(256);
     }
-    effect(Code::Put, {count}, word::end);
-    put_all({work, granule}, word::work);
-    effect(Code::Launch, {}, static_cast<int>(version.mode));
+    const auto run = [&](Term tasks, Term their_work, Term their_granule) {
+      effect(Code::Put, {tasks}, word::end);
+      put_all({their_work, their_granule}, word::work);
+      effect(Code::Launch, {}, static_cast<int>(version.mode));
+    };
+    const Id sum = split_of(loop, version.mode);
+    if (!sum) return run(count, work, granule);
+
+    const Term rows = term(g.arg(loop));
+    const Term columns =
+        version.mode == Mode::Tiled ? term(g.arg(only_inner_map(g, loop))) : index(1);
+    const Term parts_wanted = term(g.arg(sum)) / part_length(version.mode, rows, columns);
+    const Term part_count = select(parts_wanted > 1, parts_wanted, 0);
+    put_all({index(0), part_count, b.truth(false)}, word::partials);
+    when(part_count > 0, [&] {
+      int fields = 0;
+      for (const Id fold : members(g, sum, Op::Fold)) fields += g.fields(fold);
+      effect(Code::Put, {reserve(slots++, Type::I64, {part_count * fields, rows, columns})},
+             word::partials);
+      run(version.mode == Mode::Tiled ? count * part_count : part_count, work, index(1));
+    });
+    effect(Code::Put, {b.truth(true)}, word::finishing);
+    const Term share = (part_count * 4 + 1).to(Type::F64) / (term(g.arg(sum)) + 1).to(Type::F64);
+    run(count, select(part_count > 0, work * share, work), granule);
+  }
+
+  // Long enough that the parts' sums take little memory beside the operands.
+  constexpr Term part_length(Mode mode, Term rows, Term columns) {
+    const Term least = mode == Mode::Tiled ? ir::min(rows, columns) * 4 : rows * 2;
+    return ir::min(ir::max(least, tuning::shortest_part), tuning::longest_panel / 2);
   }
 };
 

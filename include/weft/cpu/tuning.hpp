@@ -18,7 +18,6 @@ inline constexpr std::int64_t merged_cells = 1 << 17;
 inline constexpr int most_owners = 8;
 
 // Memory.
-inline constexpr std::int64_t streamed_bytes = 24 << 20;  ///< Larger results bypass the caches.
 inline constexpr std::int64_t shortest_streamed_row =
     2048;  ///< That need not start on a cache line.
 inline constexpr std::int64_t cached_bins = 1 << 16;
@@ -26,6 +25,10 @@ inline constexpr std::int64_t prefetch_distance = 512;  ///< In elements.
 inline constexpr std::int64_t longest_prefetched_row = 1 << 15;
 inline constexpr std::int64_t longest_panel = 1 << 16;  ///< In steps.
 inline constexpr std::int64_t tile_rows = 252;          ///< That share one staged panel.
+inline constexpr std::int64_t shortest_part = 512;      ///< Of a reduction that is split.
+inline constexpr std::int64_t skewed_bytes =
+    704 << 10;                           ///< What a stencil keeps in cache from step to step,
+inline constexpr int deepest_skew = 32;  ///< for at most this many kernels.
 inline constexpr std::int64_t transposed_rows = 256;
 
 // Sorting.
@@ -35,13 +38,14 @@ inline constexpr std::int64_t most_buckets = 1024;
 // Choosing among versions of a nest.
 inline constexpr int gather_cost = 40;
 inline constexpr int scatter_cost = 48;
-inline constexpr int interleaved_cost = 10;   ///< Of a pack whose lanes are at most 4 apart.
+inline constexpr int staging_cost = 8;        ///< Of a pack that is transposed.
 inline constexpr int across_lanes_cost = 10;  ///< Of reducing a pack to a scalar.
 inline constexpr int loop_cost = 5;           ///< Of starting a loop.
 inline constexpr int unknown_trips = 24;      ///< Of a loop whose length is not yet known.
 inline constexpr std::int64_t longest_lane_sum = 1 << 18;  ///< Longer float sums must be blocked.
 inline constexpr std::int64_t longest_private = 1 << 11;   ///< Of an array that each lane has.
-inline constexpr std::int64_t shortest_task = 64;  ///< An inner loop below this length runs inline.
+inline constexpr std::int64_t shortest_task = 1 << 14;     ///< A shorter inner loop runs inline.
+inline constexpr int longest_repeated_body = 1000;  ///< In nodes. Masks cost a longer one nothing.
 inline constexpr int longest_unrolled = 4;
 
 }  // namespace weft::cpu::tuning

@@ -27,17 +27,18 @@ class Values {
 
   constexpr int copies() const { return masks.size(); }
   constexpr bool is_pack(Id made) const { return b.has(made, flag::vector); }
+  constexpr bool has_value(Id id) const { return count_[id] > 0; }
   constexpr bool is_shared(Id id) const { return count_[id] <= 1; }
 
   constexpr Lifted lifted(Id id, int copy) {
     const int count = count_[id];
     if (count == 0) return {b.constant(g.nodes[id].type, g.nodes[id].imm)};
-    return pool_[start_[id] + (count > 1 ? copy : 0)];
+    return pool_[start_[id] + copy % count];
   }
   constexpr Id value(Id id, int copy = 0) { return whole(lifted(id, copy)); }
   constexpr Term term(Id id, int copy = 0) { return {b, value(id, copy)}; }
 
-  /// Gives `id` a value in each of `count` copies; one stands for all.
+  /// Gives `id` a value in each of `count` copies. If there are more copies, the values repeat.
   template <class F>
   constexpr void define(Id id, int count, const F& make) {
     const int first = pool_.size();
@@ -71,7 +72,7 @@ class Values {
     List<Binding> saved;
     for (const Id id : ids) {
       saved.push({id, start_[id], count_[id]});
-      start_[id] += copy;
+      start_[id] += copy % count_[id];
       count_[id] = 1;
     }
     return saved;
@@ -214,8 +215,9 @@ class Values {
     return scalar(b, op, type, x, y, z);
   }
 
-  constexpr void lower_scalar(Id id) {
-    const Node n = g.nodes[id];
+  constexpr void lower_scalar(Id id, Op op) {
+    Node n = g.nodes[id];
+    n.op = op;
     define(id, copies_for(id), [&](int copy) {
       const Lifted x = lifted(g.operands[n.first], copy);
       const Lifted y = n.count > 1 ? lifted(g.operands[n.first + 1], copy) : Lifted{};
@@ -234,9 +236,25 @@ class Values {
   const Interior* interior = nullptr;  ///< While its guesses are known to be right.
 
  private:
+  // The most that an integer can be, if it cannot be negative and that is easy to see; or else -1.
+  constexpr Word largest(Id x, int depth) const {
+    const Type type = b.type(x);
+    const Op op = b.op(x);
+    if (op == Op::Const) return b[x].imm < 1 << 30 ? b[x].imm : -1;
+    if (op == Op::Cast && !is_signed(b.type(b.arg(x))) &&
+        size_of(b.type(b.arg(x))) < size_of(type) && size_of(b.type(b.arg(x))) < 4)
+      return highest(b.type(b.arg(x)));
+    if (depth == 0 || (op != Op::Add && op != Op::Mul)) return -1;
+    const Word first = largest(b.arg(x), depth - 1);
+    const Word second = largest(b.arg(x, 1), depth - 1);
+    const Word both = op == Op::Add ? first + second : first * second;
+    return first >= 0 && second >= 0 && both < 1 << 30 && both <= highest(type) ? both : -1;
+  }
+
   constexpr Id by_power_of_two(Op op, Term x, Word divisor) {
-    const Term rounded =
-        is_signed(x.type()) ? x + ((x >> (8 * size_of(x.type()) - 1)) & (divisor - 1)) : x;
+    const Term rounded = is_signed(x.type()) && largest(x, 4) < 0
+                             ? x + ((x >> (8 * size_of(x.type()) - 1)) & (divisor - 1))
+                             : x;
     if (op == Op::Div) return rounded >> std::countr_zero(static_cast<std::uint64_t>(divisor));
     return x - (rounded & -divisor);
   }

@@ -16,6 +16,10 @@ constexpr Id shaped(Builder& b, Op op, Type type, const Ids& shape, const Ids& a
 /// Row or element `i` of `array`, unchecked. A scalar stands for any array.
 constexpr Id element(Builder& b, Id array, Id i) {
   if (b.rank(array) == 0) return array;
+  // `settle` may have emptied the array because it is not reached. Then its reader must not run.
+  const Id n = b.extent(array, 0);
+  if (b.moves_regions && b.op(n) == Op::Select && !(is_loop(b.op(i)) && b.arg(i) == n))
+    b.level(b.depth()).fallible = true;
   return shaped(b, Op::Index, b.type(array), b.shape(array).drop(1), {array, i});
 }
 constexpr Id element(Builder& b, Id array, const Ids& indices) {

@@ -13,6 +13,7 @@ class Rewriter {
       : from(source), to(target), image(source.size) {}
 
   constexpr void run() {
+    copy_constants();
     walk(root);
     finish(root);
     to.set_args(root, images(from.args(root)));
@@ -34,6 +35,12 @@ class Rewriter {
     to.site = from.nodes[id].site;
     const Id made = rewrite(id);
     image[id] = made;
+  }
+
+  /// These go first, because a region may deliver one that stands after it.
+  constexpr void copy_constants() {
+    for (Id id = from.nodes[root].child; id; id = from.nodes[id].next)
+      if (from.nodes[id].op == Op::Const) image[id] = copy(id);
   }
 
   /// Runs after a region's nodes, before it closes.

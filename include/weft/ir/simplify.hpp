@@ -49,7 +49,10 @@ constexpr bool holds_every(Type wide, Type narrow) {
 
 constexpr Id of_cast(Builder& b, Type type, Id x) {
   if (b.type(x) == type) return x;
-  if (b.op(x) == Op::Cast && holds_every(b.type(x), b.type(b.arg(x))))
+  // A float saturates where the integer that it came from would wrap.
+  const bool saturates = is_float(b.type(x)) && is_integer(type);
+  if (b.op(x) == Op::Cast && holds_every(b.type(x), b.type(b.arg(x))) &&
+      !(saturates && is_integer(b.type(b.arg(x)))))
     return cast(b, type, b.arg(x));
   return none;
 }

@@ -3,6 +3,7 @@
 #include <weft/ir/rewriter.hpp>
 #include <weft/ir/term.hpp>
 #include <weft/passes/lifetimes.hpp>
+#include <weft/passes/stencils.hpp>
 
 namespace weft::passes {
 
@@ -19,6 +20,7 @@ class Bufferise final : Rewriter {
         places_(1) {}
 
   constexpr void run() {
+    copy_constants();
     walk(root);
     Ids results;
     for (int k = 0; k < from.arity(root); ++k)
@@ -208,7 +210,8 @@ class Bufferise final : Rewriter {
       homes_[state] = from.rank(state) > 0 ? take(state, 0) : variable(mapped(state));
     Ids inputs{mapped(id)};
     if (from.arity(id) > 1) inputs.push(homes_[from.arg(id, 1)]);
-    const Id loop = image[id] = to.open(Op::Loop, inputs, from[id].flags & flag::on_host);
+    const Id loop = image[id] =
+        to.open(Op::Loop, inputs, from[id].flags & flag::on_host, Stencil(from, id).reach());
     walk(id);
     hand_on(states, 1);
     to.close();
@@ -248,9 +251,7 @@ class Bufferise final : Rewriter {
       const bool preset =
           from.rank(merge) == 0 && (from.op(other) == Op::Const || other < from.arg(merge));
       if (first && from.rank(merge) == 0)
-        homes_[merge] = variable(!preset        ? to.constant(from.type(merge), 0)
-                                 : image[other] ? image[other]
-                                                : copy(other));
+        homes_[merge] = variable(preset ? image[other] : to.constant(from.type(merge), 0));
       if (first || !preset) moved.push(merge);
     }
     const Id when = to.open(Op::When, {mapped(id)});

@@ -74,7 +74,8 @@ class CollectWrites final : Replayer {
     for (const Axis& a : axes)
       if (!are_equal(from.arg(a.loop), from.extent(from.arg(open, 1), a.axis), open, proof))
         return false;
-    relied_on_.append(proof);
+    for (const Id check : proof)
+      if (!lapses_only_if_empty(check, from.arg(open, 1))) relied_on_.push(check);
     return true;
   }
 
@@ -82,6 +83,20 @@ class CollectWrites final : Replayer {
   constexpr Id equality_in(Id check) const {
     const Id ok = from.op(from.arg(check)) == Op::Or ? from.arg(from.arg(check)) : from.arg(check);
     return from.op(ok) == Op::Eq && from.arity(check) > 3 ? ok : none;
+  }
+
+  // Whether an Assert holds whenever `array` has cells.
+  constexpr bool lapses_only_if_empty(Id check, Id array) const {
+    const Id ok = from.arg(check);
+    if (from.op(ok) != Op::Or || from.op(from.arg(ok, 1)) != Op::Not) return false;
+    for (Ids reached{from.arg(from.arg(ok, 1))}; !reached.empty();) {
+      const Id part = reached.pop();
+      if (from.op(part) == Op::And)
+        reached.append(from.args(part));
+      else if (from.op(part) != Op::Lt || !from.shape(array).contains(from.arg(part, 1)))
+        return false;
+    }
+    return true;
   }
 
   // Adds to `proof` the checks, in force at `place`, by which two sizes are equal.

@@ -80,7 +80,8 @@ class Inliner : public Rewriter {
         if (!defers(id, k)) need(from.operands[n.first + k]);
       for (Id child = n.child; child; child = from.nodes[child].next)
         if (from.nodes[child].op == Op::Assert) need(child);
-      if (n.op == Op::For && delayed[id])
+      // Once a region has closed, no later force can add to it.
+      if (is_region(n.op))
         for (const Id output : outputs.of(id)) need(output);
     }
     for (Id id = least; id <= most;) {

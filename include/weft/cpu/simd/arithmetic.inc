@@ -109,6 +109,15 @@ WEFT_INLINE Pack<T> apply(Pack<T> a, Pack<T> b = {}, Pack<T> c = {});
 // Doubles divide integers below 2^52 exactly enough to truncate, and far faster.
 template <Op op, class T>
 WEFT_INLINE Pack<T> divide(Pack<T> a, Pack<T> b) {
+  if constexpr (op == Op::Rem && sizeof(T) == 8) {
+    // An index that wraps around is seldom more than two turns out.
+    const auto size = bits_as<std::uint64_t>(b);
+    auto rest = bits_as<std::uint64_t>(a);
+    for (int turn = 0; turn < 2; ++turn) rest = apply<Op::Min>(rest, apply<Op::Sub>(rest, size));
+    if (!any(compare<Op::Le>(size, rest)) &&
+        all_below(bits_as<std::uint64_t>(apply<Op::Or>(a, b)), std::uint64_t{1} << 62))
+      return bits_as<T>(rest);
+  }
   const Mask by_zero = compare<Op::Eq>(b, splat(T{}));
   const Pack<T> divisor = blend(by_zero, splat(T{1}), b);
   Pack<T> quotient;

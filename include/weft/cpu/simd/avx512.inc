@@ -124,25 +124,32 @@ WEFT_INLINE Pack<std::uint16_t> convert_half(Pack<float> x) {
 }
 
 template <class T>
+WEFT_INLINE Pack<T> widened(__m256i x) {
+  WEFT_BY_PART(Pack<T>, std::is_signed_v<T> ? _mm512_maskz_cvtepi16_epi32(0xffff, x)
+                                            : _mm512_maskz_cvtepu16_epi32(0xffff, x));
+}
+template <class T>
+WEFT_INLINE Pack<T> widened(__m128i x) {
+  WEFT_BY_PART(Pack<T>, std::is_signed_v<T> ? _mm512_maskz_cvtepi8_epi32(0xffff, x)
+                                            : _mm512_maskz_cvtepu8_epi32(0xffff, x));
+}
+
+template <class T>
 WEFT_INLINE Pack<T> load_masked(const T* from, Mask m) {
   if constexpr (sizeof(T) == 8) {
     WEFT_BY_PART(Pack<T>, _mm512_maskz_loadu_epi64(half_mask<k>(m), from + 8 * k));
   } else if constexpr (sizeof(T) == 4) {
     WEFT_BY_PART(Pack<T>, _mm512_maskz_loadu_epi32(m.bits, from));
   } else if constexpr (sizeof(T) == 2) {
-    const __m256i x = _mm256_maskz_loadu_epi16(m.bits, from);
-    WEFT_BY_PART(Pack<T>, std::is_signed_v<T> ? _mm512_maskz_cvtepi16_epi32(0xffff, x)
-                                              : _mm512_maskz_cvtepu16_epi32(0xffff, x));
+    return widened<T>(_mm256_maskz_loadu_epi16(m.bits, from));
   } else {
-    const __m128i x = _mm_maskz_loadu_epi8(m.bits, from);
-    WEFT_BY_PART(Pack<T>, std::is_signed_v<T> ? _mm512_maskz_cvtepi8_epi32(0xffff, x)
-                                              : _mm512_maskz_cvtepu8_epi32(0xffff, x));
+    return widened<T>(_mm_maskz_loadu_epi8(m.bits, from));
   }
 }
 
 template <class T>
 WEFT_INLINE Pack<T> load_narrow(const T* from) {
-  return load_masked(from, mask_of(every_lane));
+  return widened<T>(load_vector<std::conditional_t<sizeof(T) == 2, __m256i, __m128i>>(from));
 }
 
 template <class T>
@@ -165,11 +172,15 @@ WEFT_INLINE void store_narrow(T* to, Pack<T> x) {
   store_masked(to, x, mask_of(every_lane));
 }
 
+/// The cells of register `k` that hold the first of `stride` fields for an active lane.
+WEFT_INLINE Mask spread(Mask m, std::int64_t stride, int k) {
+  constexpr std::uint64_t firsts[] = {0x55555555, 0x249249249249, 0x1111111111111111};
+  return mask_of(static_cast<unsigned>(_pdep_u64(m.bits, firsts[stride - 2]) >> k * lanes));
+}
+
 /// Stores one of `stride` interleaved fields, for a stride of at most 4.
 template <class T>
 WEFT_INLINE void store_interleaved(T* to, Pack<T> x, std::int64_t stride, unsigned active) {
-  constexpr std::uint64_t spread[] = {0x55555555, 0x249249249249, 0x1111111111111111};
-  const std::uint64_t cells = _pdep_u64(active, spread[stride - 2]);
   // For these strides, multiplying by this and shifting divides a small number exactly.
   const auto inverse = static_cast<std::int32_t>(stride == 3 ? 86 : stride == 2 ? 128 : 64);
   Register<std::int32_t> lane =
@@ -178,7 +189,7 @@ WEFT_INLINE void store_interleaved(T* to, Pack<T> x, std::int64_t stride, unsign
     const auto moved =
         _mm512_maskz_permutexvar_epi32(0xffff, (__m512i)(lane >> 8), (__m512i)x.part[0]);
     store_masked(to + k * lanes, Pack<T>{{(typename Pack<T>::Part)moved}},
-                 mask_of(static_cast<unsigned>(cells >> k * lanes)));
+                 spread(mask_of(active), stride, k));
   }
 }
 

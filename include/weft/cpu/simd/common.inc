@@ -4,6 +4,7 @@
 #include <weft/cpu/simd/arithmetic.inc>
 #include <weft/cpu/simd/math.inc>
 #include <weft/cpu/simd/memory.inc>
+#include <weft/cpu/simd/transpose.inc>
 #include <weft/cpu/simd/execute.inc>
 // clang-format on
 

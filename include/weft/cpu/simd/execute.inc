@@ -166,9 +166,13 @@ WEFT_INLINE void with_surroundings(const Surroundings& s, Word imm, R& r, A a) {
   else if constexpr (code == Code::Sort)
     sort<form.detail != 0>(pointer<A>(s.scratch[0]), pointer<void>(s.scratch[1]), s.scratch[2],
                            s.context.threaded);
+  else if constexpr (code == Code::Copy)
+    copy_nest<A>(s.scratch, s.context.threaded);
+  else if constexpr (code == Code::Skew)
+    s.context.skew->announce(s.scratch[0], s.scratch[1], s.scratch[2], s.scratch[3] != 0);
   else
-    stage(pointer<A>(s.scratch[0]), pointer<A>(s.scratch[1]), s.scratch[2], s.scratch[3],
-          s.scratch[4], s.scratch[5], s.scratch[6], s.scratch[7]);
+    transfer<code>(pointer<A>(s.scratch[0]), pointer<A>(s.scratch[1]), s.scratch[2], s.scratch[3],
+                   s.scratch[4], s.scratch[5], s.scratch[6], s.scratch[7]);
 }
 
 /// One instantiation serves every instruction of a form, in every program.
@@ -205,7 +209,7 @@ WEFT_INLINE void execute(const Surroundings& s, Word imm, R& r, A& a, const B& b
 }
 
 template <const auto& plan, Task task>
-void function(Word* frame, const Context& context);
+WEFT_OPTIMISED void function(Word* frame, const Context& context);
 
 template <const auto& plan, Id loop, Mode mode, Task::Role role, bool Needed>
 constexpr Function function_if() {
@@ -248,6 +252,10 @@ struct KernelFor<plan, loop, mode, std::index_sequence<K...>> {
 
 template <const auto& plan, Id loop, Mode mode>
 WEFT_INLINE void launch(const Surroundings& s) {
+  if constexpr (is_skewed(plan.graph(), loop))
+    if (s.context.skew->queue(function<plan, Task{loop, mode, Task::Role::Body}>, mode, s.frame,
+                              interface_of<plan, loop>.words, s.context))
+      return;
   if constexpr (interface_of<plan, loop>.sharing != Sharing::Serial)
     if (!is_small(s.frame)) {
       Dispatch(KernelFor<plan, loop, mode>::kernel, s.frame, s.context).run();
@@ -312,7 +320,7 @@ struct Expansion {
 };
 
 template <const auto& plan, Task task>
-[[gnu::noinline]] void function(Word* frame, const Context& context) {
+[[gnu::noinline]] WEFT_OPTIMISED void function(Word* frame, const Context& context) {
   using Code = Expansion<plan, task>;
   constexpr int slot_count = Code::listing.slots;
   constexpr int scratch_count = Code::listing.scratch;

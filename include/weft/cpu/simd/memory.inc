@@ -41,7 +41,7 @@ WEFT_INLINE void store(T* to, Pack<T> x, Mask m) {
 template <class T, class M>
 WEFT_INLINE void stream(T* to, Pack<T> x, bool bypass, M m) {
   if constexpr (sizeof(T) >= 4)
-    if (bypass && bits_of(m) == every_lane && reinterpret_cast<std::uintptr_t>(to) % 16 == 0) {
+    if (bypass && bits_of(m) == every_lane) {
       stream_register(reinterpret_cast<char*>(to), (Register<std::int32_t>)x.part[0]);
       if constexpr (sizeof(T) == 8)
         stream_register(reinterpret_cast<char*>(to + lanes / 2), (Register<std::int32_t>)x.part[1]);
@@ -87,54 +87,90 @@ WEFT_INLINE Pack<T> gather_near(const T* base, Pack<I> at, M m) {
   return gather(base, at, m);
 }
 
-template <class T>
-[[gnu::noinline]] Spilled<T> load_apart(const T* from, std::int64_t stride, unsigned active) {
-  Spilled<T> x{};
-  for (; active != 0; active &= active - 1)
-    x.lane[__builtin_ctz(active)] = from[__builtin_ctz(active) * stride];
-  return x;
-}
-
 template <class T, int First, int... L>
 WEFT_INLINE auto spaced(const T* from, std::int64_t stride,
                         std::integer_sequence<int, L...> /*lanes*/) {
   return typename Pack<T>::Part{from[(First + L) * stride]...};
 }
+template <class T>
+WEFT_INLINE Pack<T> spaced(const T* from, std::int64_t stride) {
+  constexpr int n = Pack<T>::per_part;
+  WEFT_BY_PART(Pack<T>, spaced<T, k * n>(from, stride, std::make_integer_sequence<int, n>{}));
+}
+
+template <class T>
+[[gnu::noinline]] Spilled<T> load_apart(const T* from, std::int64_t stride, unsigned active) {
+  if (active == every_lane) return spill(spaced(from, stride));
+  return spill(gather(from, apply<Op::Mul>(iota<std::int64_t>(), splat(stride)), mask_of(active)));
+}
+
+/// Where the lanes of a register come from, among `count` registers end to end.
+struct Interleaving {
+  int count;
+  int which;  ///< The field to pick; or, if `joins`, the register to make of all fields.
+  bool joins;
+  int overlap;  ///< Of the last register with the one before.
+
+  constexpr int source(int lane, int width) const {
+    const int at = joins ? (which * width + lane) % count * width + (which * width + lane) / count
+                         : lane * count + which;
+    return at < (count - 1) * width ? at : at + overlap;
+  }
+};
+
+template <Interleaving how, int Next = 1, class V, int... L>
+WEFT_INLINE V picked_lanes(V kept, const V (&all)[how.count],
+                           std::integer_sequence<int, L...> each) {
+  constexpr int n = sizeof...(L);
+  if constexpr (Next == how.count)
+    return kept;
+  else
+    return picked_lanes<how, Next + 1>(
+        __builtin_shufflevector(kept, all[Next],
+                                (how.source(L, n) / n == Next ? n + how.source(L, n) % n
+                                 : Next == 1                  ? how.source(L, n) % n
+                                                              : L)...),
+        all, each);
+}
 
 // Interleaved fields: loads all of them, up to the last lane's, and keeps the first.
-template <int Stride, class T, int... L>
-WEFT_INLINE Pack<T> load_interleaved(const T* from, std::integer_sequence<int, L...> /*lanes*/) {
-  constexpr int tail = (lanes - 1) * Stride + 1 - lanes;
-  auto kept = load(from, All{}).part[0];
-  if constexpr (Stride > 2)
-    kept = __builtin_shufflevector(kept, load(from + lanes, All{}).part[0],
-                                   (L * Stride < 2 * lanes ? L * Stride : 0)...);
-  if constexpr (Stride > 3)
-    kept = __builtin_shufflevector(kept, load(from + 2 * lanes, All{}).part[0],
-                                   (L * Stride / lanes == 2 ? L * Stride - lanes : L)...);
-  return {{__builtin_shufflevector(kept, load(from + tail, All{}).part[0],
-                                   (L * Stride >= (Stride - 1) * lanes ? L * Stride - tail + lanes
-                                    : Stride == 2                      ? L * Stride
-                                                                       : L)...)}};
+template <int Stride, class T, class M>
+WEFT_INLINE auto load_interleaved(const T* from, M m) {
+  constexpr int n = Pack<T>::per_part;
+  constexpr int overlap = std::is_same_v<M, All> ? Stride - 1 : 0;
+  typename Pack<T>::Part all[Stride];
+#pragma GCC unroll 8
+  for (int k = 0; k < Stride; ++k) {
+    const T* const first = from + k * n - (k == Stride - 1 ? overlap : 0);
+    if constexpr (!std::is_same_v<M, All>)
+      all[k] = load(first, spread(m, Stride, k)).part[0];
+    else if constexpr (sizeof(T) < 4)
+      all[k] = load(first, m).part[0];
+    else
+      all[k] = load_vector<typename Pack<T>::Part>(first);
+  }
+  return picked_lanes<Interleaving{Stride, 0, false, overlap}>(
+      all[0], all, std::make_integer_sequence<int, n>{});
 }
 
 /// `Known` is the stride if that is a constant, and otherwise 0.
 template <int Known, class T, class M>
 WEFT_INLINE Pack<T> load_strided(const T* from, std::int64_t stride, M m) {
   constexpr bool whole = std::is_same_v<M, All>;
+  constexpr int n = Pack<T>::per_part;
   if constexpr (Known == -1 && whole) {
     const Pack<T> backwards = load(from - (lanes - 1), m);
     return shuffle<Pattern::Reverse>(backwards, backwards);
-  } else if constexpr (Known >= 2 && Known <= 4 && whole && sizeof(T) <= 4) {
-    return load_interleaved<Known>(from, std::make_integer_sequence<int, lanes>{});
-  } else if constexpr (whole) {
-    constexpr int n = Pack<T>::per_part;
-    if (Known == 0 && stride == 1) return load(from, m);
-    WEFT_BY_PART(Pack<T>, spaced<T, k * n>(from, stride, std::make_integer_sequence<int, n>{}));
+  } else if constexpr (Known >= 2 && Known <= n / 2 &&
+                       (whole || (Known <= 4 && sizeof(T) <= 4 && isa == Isa::avx512))) {
+    WEFT_BY_PART(Pack<T>, load_interleaved<Known>(from + k * n * Known, m));
   } else {
     if (Known == 0 && stride == 1) [[likely]]
       return load(from, m);
-    return unspill(load_apart(from, stride, bits_of(m)));
+    if constexpr (whole)
+      return spaced(from, stride);
+    else
+      return unspill(load_apart(from, stride, bits_of(m)));
   }
 }
 
@@ -197,78 +233,8 @@ WEFT_INLINE void store_strided(T* to, Pack<T> x, std::int64_t stride, M m) {
     store_apart(to, spill(x), stride, bits_of(m));
 }
 
-/// Exchanges the rows and columns of a square of packs.
-template <class T>
-WEFT_INLINE void transpose(Pack<T> (&rows)[lanes]) {
-#pragma GCC unroll 4
-  for (int round = 1; round < lanes; round *= 2) {
-    Pack<T> next[lanes];
-#pragma GCC unroll 8
-    for (int k = 0; k < lanes / 2; ++k) {
-      next[k] = shuffle<Pattern::Evens>(rows[2 * k], rows[2 * k + 1]);
-      next[k + lanes / 2] = shuffle<Pattern::Odds>(rows[2 * k], rows[2 * k + 1]);
-    }
-#pragma GCC unroll 16
-    for (int k = 0; k < lanes; ++k) rows[k] = next[k];
-  }
-}
-
 WEFT_INLINE Mask first_lanes(std::int64_t count) {
   return mask_of(count >= lanes ? every_lane : count <= 0 ? 0 : (1U << count) - 1);
-}
-
-/// Copies `steps` rows of `count` elements into a panel whose rows are `width` long, so that a loop
-/// which reads them many times finds them together and in order. T is an unsigned integer. The
-/// next panel will probably start `next` elements on.
-template <class T>
-[[gnu::noinline]] void stage(T* panel, const T* from, std::int64_t lane_stride,
-                             std::int64_t step_stride, std::int64_t count, std::int64_t width,
-                             std::int64_t steps, std::int64_t next) {
-  if (lane_stride >= 2 && lane_stride <= 4 && count == width) {
-    for (std::int64_t step = 0; step < steps; ++step)
-      for (std::int64_t lane = 0; lane < width; lane += lanes) {
-        const T* const first = from + step * step_stride + lane * lane_stride;
-        __builtin_prefetch(
-            pointer<T>(reinterpret_cast<Word>(first) + (4 * next + step * lanes) * Word{sizeof(T)}),
-            0, 2);
-        store(panel + step * width + lane,
-              lane_stride == 2   ? load_strided<2>(first, 2, All{})
-              : lane_stride == 3 ? load_strided<3>(first, 3, All{})
-                                 : load_strided<4>(first, 4, All{}),
-              All{});
-      }
-    return;
-  }
-  if (step_stride != 1 || lane_stride == 1) {
-    for (std::int64_t step = 0; step < steps; ++step)
-      for (std::int64_t lane = 0; lane < width; lane += lanes)
-        store(panel + step * width + lane,
-              load_strided<0>(from + step * step_stride + lane * lane_stride, lane_stride,
-                              first_lanes(count - lane)),
-              All{});
-    return;
-  }
-  for (std::int64_t lane = 0; lane < width; lane += lanes)
-    for (std::int64_t step = 0; step < steps; step += lanes) {
-      const Mask wanted = first_lanes(steps - step);
-      const bool whole = step + lanes <= steps && lane + lanes <= count;
-      Pack<T> square[lanes];
-#pragma GCC unroll 16
-      for (int k = 0; k < lanes; ++k) {
-        const T* const row = from + (lane + k) * lane_stride + step;
-        // The processor prefetches for plain loads, and not for masked ones.
-        square[k] = whole ? load(row, All{}) : lane + k < count ? load(row, wanted) : Pack<T>{};
-      }
-      for (int k = 0; k < lanes; ++k)
-        __builtin_prefetch(
-            reinterpret_cast<const T*>(reinterpret_cast<Word>(from + step) +
-                                       ((lane + k) * lane_stride + next) * Word{sizeof(T)}),
-            0, 2);
-      transpose(square);
-    // The panel has room for a whole last square.
-#pragma GCC unroll 16
-      for (int k = 0; k < lanes; ++k) store(panel + (step + k) * width + lane, square[k], All{});
-    }
 }
 
 /// Sets cells to a monoid's neutral element.

@@ -48,6 +48,13 @@ WEFT_INLINE Pack<T> splat(T x) {
   WEFT_BY_PART(Pack<T>, static_cast<Widened<T>>(x) - typename Pack<T>::Part{});
 }
 
+template <class V>
+WEFT_INLINE V load_vector(const void* from) {
+  V x;
+  __builtin_memcpy(&x, from, sizeof x);
+  return x;
+}
+
 /// The lanes of a pack, in memory.
 template <class T>
 struct Spilled {

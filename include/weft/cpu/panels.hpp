@@ -1,0 +1,103 @@
+#pragma once
+
+#include <weft/cpu/buffers.hpp>
+
+namespace weft::cpu {
+
+/// The third layer of lowering: the reads and writes that are staged.
+class Panels : public Buffers {
+ public:
+  using Buffers::Buffers;
+
+ protected:
+  constexpr ~Panels() = default;
+
+  /// Some iterations of a loop.
+  struct Part {
+    Id loop = none;
+    Id first = none;
+    Id count = none;
+  };
+
+  struct Panel {
+    Staged staged;
+    Id address;
+    int packs;
+  };
+
+  /// The iterations of an inner loop that run now.
+  constexpr Part part_of(Id loop) {
+    for (const Part& part : parts)
+      if (part.loop == loop) return part;
+    return {loop, b.index(0), value(g.arg(loop))};
+  }
+
+  constexpr Id height_of(const Staged& staged) {
+    return staged.step() ? part_of(staged.step()).count : b.index(staged.fields);
+  }
+
+  constexpr void reserve_panel(const Staged& staged, Id height, int packs) {
+    const Id address =
+        reserve(slots++, g.type(g.arg(staged.first())), {height, b.index(packs * machine.lanes)});
+    panels.push({staged, address, packs});
+  }
+
+  constexpr bool writes(const Panel& panel) const {
+    return g.op(panel.staged.first()) == Op::Store;
+  }
+
+  /// Copies a panel from or to its buffer, for some iterations of the loop that has the lanes.
+  constexpr void transfer(const Panel& panel, const Part& lanes) {
+    const Staged& staged = panel.staged;
+    const auto offset_at = [&](int member, Id moved) {
+      return affine_value(*interior, g.arg(staged.members[member].access, 1), [&](Id loop) {
+        return Term(b, (loop == lanes.loop ? lanes : part_of(loop)).first) +
+               (loop == moved ? 1 : 0);
+      });
+    };
+    const Term first = offset_at(0, none);
+    const Term across = offset_at(0, lanes.loop) - first;
+    const Term along = offset_at(staged.step() ? 0 : 1, staged.step()) - first;
+    const Term height(b, height_of(staged));
+    const Id node = g.arg(staged.first());
+    const int bytes = size_of(g.type(node));
+    const bool downwards = staged.step() && staged.step() < lanes.loop;
+    pass_all({panel.address, current(buffer(node).address) + first * bytes, across, along,
+              lanes.count, b.index(panel.packs * machine.lanes), height,
+              downwards ? along * height : across * Term(b, lanes.count)});
+    effect(writes(panel) ? Code::Unstage : Code::Stage,
+           {b.constant(integer_type(bytes, false), 0)});
+  }
+
+  /// Lowers a Load or a Store, if it has a panel.
+  constexpr bool lower_staged(Id id) {
+    for (const Panel& panel : panels)
+      for (const Staged::Member& member : panel.staged.members) {
+        if (member.access != id) continue;
+        if (!writes(panel))
+          define(id, copies(), [&](int copy) {
+            return cast(b, g.type(id), read(row_of(panel, member, copy), none, Op::Impure));
+          });
+        for (int copy = 0; copy < copies() && writes(panel); ++copy)
+          write(row_of(panel, member, copy), value(g.arg(id, 2), copy), none);
+        return true;
+      }
+    return false;
+  }
+
+  List<Panel> panels;
+  List<Part> parts;  ///< Of the inner loops that do not run whole.
+
+ private:
+  constexpr Cells row_of(const Panel& panel, const Staged::Member& member, int copy) {
+    const Type stored = g.type(g.arg(member.access));
+    const int pack_bytes = machine.lanes * size_of(stored);
+    const Term row = member.step ? term(member.step, copy) - Term(b, part_of(member.step).first)
+                                 : index(member.field);
+    const Id address =
+        Term(b, panel.address) + row * (panel.packs * pack_bytes) + copy % panel.packs * pack_bytes;
+    return {stored == Type::Bool ? Type::U8 : stored, address, b.index(1), none, false};
+  }
+};
+
+}  // namespace weft::cpu
