@@ -51,6 +51,11 @@ if(WEFT_INSTALL)
   include(WeftPackage)
 endif()
 
+if(BUILD_TESTING OR WEFT_BUILD_BENCHMARKS)
+  set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Weft uses only MPI's C interface")
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+
 if(BUILD_TESTING)
   enable_testing()
   include(WeftTesting)

@@ -18,3 +18,9 @@ else()
 endif()
 
 add_custom_target(weft_tests)
+
+# Stands for tests that lack an optional dependency, so that CTest reports them as skipped.
+function(weft_skipped_test name reason)
+  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E echo "Skipped: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
+endfunction()

@@ -70,6 +70,16 @@ constexpr bool can_run() {
 
 inline namespace WEFT_BUILT_FOR {
 
+/// Runs a tree that holds distributed arrays. <weft/mpi.hpp> defines it.
+template <class Tree>
+struct AcrossRanks;
+
+template <class Target, class Tree>
+  requires((Tree::traits & holds::distributed) != 0)
+auto evaluate(const Target& named, const Tree& whole, Site site) {
+  return AcrossRanks<Tree>::evaluate(named, whole, site);
+}
+
 template <class Target, class Tree>
 auto evaluate(const Target& named, const Tree& whole, Site site) {
   using Form = Strong<typename Tree::Form>;
@@ -95,6 +105,24 @@ WEFT_INLINE void choose_routes(const run::Call& call, std::index_sequence<K...> 
    ...);
 }
 
+template <class Program, class Target, class Destination>
+WEFT_INLINE void run_into(const Target& target, const Destination& dest, const Word* frame,
+                          Site site) {
+  constexpr int count = leaf_count<typename Destination::Form>;
+  run::Result results[count];
+  DestinationSlot slots[count];
+  DestinationSlot* slot = slots;
+  run::Result* next = results;
+  dest.aim(slot, next);
+  const run::Call call{frame, results, site};
+  choose_routes<Program>(call, std::make_index_sequence<count>{});
+  target.template run<Program>(call);
+  bool pending = false;
+  for (const run::Result& result : results) pending |= result.destination && !result.written;
+  if (pending) run::copy_to_destinations(call, count, target.threaded());
+  dest.receive(next = results);
+}
+
 template <class Target, class Destination, class Tree>
 void evaluate_into(const Target& named, const Destination& dest, const Tree& whole, Site site) {
   using Space = HomeOf<Tree::traits | Destination::traits>;
@@ -109,24 +137,14 @@ void evaluate_into(const Target& named, const Destination& dest, const Tree& who
     return;
   } else if constexpr (!same_leaf_types<Wanted, Given>()) {
     evaluate_into(target, dest, tree<Convert, Wanted>(whole), site);
+  } else if constexpr ((Tree::traits & holds::distributed) != 0) {
+    AcrossRanks<Tree>::evaluate_into(target, dest, whole, site);
   } else if constexpr (requires { Space::copy(target, dest, whole, site); }) {
     Space::copy(target, dest, whole, site);
   } else if constexpr (can_run<Tree>()) {
-    constexpr int count = leaf_count<Given>;
     Word frame[Tree::words + 1];
     whole.pack(frame);
-    run::Result results[count];
-    DestinationSlot slots[count];
-    DestinationSlot* slot = slots;
-    run::Result* next = results;
-    dest.aim(slot, next);
-    const run::Call call{frame, results, site};
-    choose_routes<ProgramOf<Tree>>(call, std::make_index_sequence<count>{});
-    target.template run<ProgramOf<Tree>>(call);
-    bool pending = false;
-    for (const run::Result& result : results) pending |= result.destination && !result.written;
-    if (pending) run::copy_to_destinations(call, count, target.threaded());
-    dest.receive(next = results);
+    run_into<ProgramOf<Tree>>(target, dest, frame, site);
   }
 }
 

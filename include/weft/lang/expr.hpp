@@ -23,6 +23,7 @@ inline constexpr int containers = 4;  ///< Borrowed ones, which a closure may ow
 inline constexpr int arrays = 8;      ///< Or anything else that plain C++ cannot evaluate.
 inline constexpr int device_data = 16;
 inline constexpr int mistake = 32;  ///< One that has been reported.
+inline constexpr int distributed = 64;
 }  // namespace holds
 
 template <class F, int Traits, int Words = 0>

@@ -30,6 +30,9 @@ namespace weft::run {
     case Fault::UnequalRows:
       throw ShapeError("the rows of a map have the lengths " + value(0) + " and " + value(1) +
                        where + "; flat_map joins rows of any length");
+    case Fault::UnequalBlocks:
+      throw ShapeError("distributed arrays that are used together have blocks of " + value(0) +
+                       " and " + value(1) + " rows" + where);
     case Fault::Size:
       throw ShapeError("the size " + value(0) + " is negative or too large" + where);
     case Fault::Reshape:
