@@ -2,9 +2,11 @@
 
 #include <weft/cpu/target.hpp>
 #include <weft/lang/results.hpp>
+#include <weft/memory/containers.hpp>
 #include <weft/run/destinations.hpp>
 #include <weft/run/plan.hpp>
 #include <weft/run/program.hpp>
+#include <weft/support/types_only.hpp>
 
 // Compiling a tree and running it.
 namespace weft {
@@ -51,7 +53,7 @@ constexpr bool can_run() {
   constexpr bool live = !(Tree::traits & holds::values) && !Tree::template is_open<>;
   static_assert(live,
                 "weft: a symbolic value cannot be evaluated; return it from the function instead");
-  if constexpr (live && !(Tree::traits & holds::mistake)) {
+  if constexpr (live && !(Tree::traits & holds::mistake) && !only_checks_types<Tree>) {
     constexpr bool traceable = run::Traceable<Source<Tree>>;
     static_assert(
         traceable,
@@ -148,14 +150,24 @@ void evaluate_into(const Target& named, const Destination& dest, const Tree& who
   }
 }
 
-template <class Tree, class Target = Cpu>
-Plan plan_of() {
-  if constexpr (!can_run<Tree>())
+/// A target that rearranges plans also says what it would do with these arguments.
+template <class Target, class Tree>
+Plan plan_of(const Target& named, const Tree& whole, Site site) {
+  using Program = ProgramOf<Tree>;
+  if constexpr (!can_run<Tree>()) {
     return Plan({});
-  else if constexpr (requires { Target::template plan<ProgramOf<Tree>>(); })
-    return Plan(Target::template plan<ProgramOf<Tree>>());
-  else
-    return Plan(ProgramOf<Tree>::template graph<>.graph());
+  } else if constexpr (requires(run::Call call) { named.template rehearse<Program>(call); }) {
+    constexpr int count = leaf_count<typename Tree::Form>;
+    typename HomeOf<Tree::traits>::template Kept<count> kept;
+    Word frame[Tree::words + 1];
+    run::Result results[count + 1];
+    whole.pack(frame);
+    const Target& target = HomeOf<Tree::traits>::reaching(named, whole);
+    return Plan(Target::template plan<Program>(),
+                target.template rehearse<Program>({frame, results, site, kept.room(results)}));
+  } else {
+    return Plan(Program::template graph<>.graph());
+  }
 }
 
 }  // namespace WEFT_BUILT_FOR
@@ -212,9 +224,14 @@ void assign(D&& dest, X&& x, Site site = Site::here()) {
 }
 
 /// What an expression becomes.
+template <Target T, Operand X>
+Plan explain(const T& target, X&& x, Site site = Site::here()) {
+  return detail::plan_of(target, detail::node<detail::Passing::AsArgument>(WEFT_FORWARD(x)), site);
+}
 template <Operand X>
-Plan explain(X&& x) {
-  return detail::plan_of<decltype(detail::node<detail::Passing::AsArgument>(WEFT_FORWARD(x)))>();
+Plan explain(X&& x, Site site = Site::here()) {
+  const auto whole = detail::node<detail::Passing::AsArgument>(WEFT_FORWARD(x));
+  return detail::plan_of(detail::HomeOf<whole.traits>::target(whole), whole, site);
 }
 
 }  // namespace WEFT_BUILT_FOR

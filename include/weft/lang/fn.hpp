@@ -115,11 +115,12 @@ class Fn {
   /// What the function becomes for these arguments. Nothing runs.
   template <Operand... X>
   Plan explain(X&&... arguments) const {
-    return detail::plan_of<decltype(detail::applied<F>(WEFT_FORWARD(arguments)...))>();
+    const auto whole = detail::applied<F>(WEFT_FORWARD(arguments)...);
+    return detail::plan_of(detail::HomeOf<whole.traits>::target(whole), whole, site_);
   }
   template <Target T, Operand... X>
-  Plan explain(const T& /*target*/, X&&... arguments) const {
-    return detail::plan_of<decltype(detail::applied<F>(WEFT_FORWARD(arguments)...)), T>();
+  Plan explain(const T& target, X&&... arguments) const {
+    return detail::plan_of(target, detail::applied<F>(WEFT_FORWARD(arguments)...), site_);
   }
 
  private:

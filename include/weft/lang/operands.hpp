@@ -161,15 +161,21 @@ struct Adapter<View<T, Rank>> {
   }
 };
 
-/// The extents that a container's type fixes.
+/// What a container's type fixes.
 template <class Container>
-struct FixedExtents {
+struct Fixed {
+  static constexpr bool row_major = true;
+  static constexpr bool owns = !std::ranges::enable_borrowed_range<Container>;
+
   using Inner =
       memory::Nesting<std::remove_cvref_t<decltype(*std::data(std::declval<Container&>()))>>;
   static constexpr std::int64_t extent(int axis) {
     return axis == 0 ? memory::Nesting<Container>::extent(0) : Inner::extent(axis - 1);
   }
 };
+
+template <memory::ForeignArray X>
+struct Fixed<X> : memory::Foreign<X> {};
 
 template <class Container>
 using ViewOf = decltype(weft::view(std::declval<const Container&>()));
@@ -181,19 +187,20 @@ inline constexpr bool is_array<Array<T, Rank>> = true;
 
 template <class X>
 concept HostContainer =
-    is_array<X> || (memory::Contiguous<X> &&
-                    Element<std::remove_const_t<typename FixedExtents<X>::Inner::Element>>);
+    is_array<X> || (memory::ForeignArray<X> && Element<typename ViewOf<X>::value_type>) ||
+    (memory::Contiguous<X> && Element<std::remove_const_t<typename Fixed<X>::Inner::Element>>);
 
 template <HostContainer Container>
 struct Adapter<Container> {
   using Whole = ViewOf<Container>;
   template <int Traits>
-  using Borrowed = ArrayLeaf<typename Whole::value_type,
-                             LayoutFor<true, Whole::rank, FixedExtents<Container>>, Traits>;
+  using Borrowed =
+      ArrayLeaf<typename Whole::value_type,
+                LayoutFor<Fixed<Container>::row_major, Whole::rank, Fixed<Container>>, Traits>;
 
   template <Passing passing, class X>
   static constexpr auto node(X&& x) {
-    if constexpr (passing == Passing::AsArgument || std::ranges::enable_borrowed_range<Container>) {
+    if constexpr (passing == Passing::AsArgument || !Fixed<Container>::owns) {
       return Borrowed<0>{{}, weft::view(std::as_const(x))};
     } else if constexpr (std::is_lvalue_reference_v<X>) {
       return Borrowed<holds::containers>{{}, weft::view(std::as_const(x))};

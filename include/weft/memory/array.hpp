@@ -2,9 +2,9 @@
 
 #include <cstring>
 #include <initializer_list>
-#include <iosfwd>
 #include <memory>
 #include <weft/memory/copy.hpp>
+#include <weft/memory/foreign.hpp>
 #include <weft/support/platform.hpp>
 
 namespace weft {
@@ -118,33 +118,6 @@ View<const T, Rank> view(const Array<T, Rank>&& array) {
                 "weft: a view of a temporary would dangle; name the array first, or pass "
                 "it to the operation as it is");
   return array.all();
-}
-
-/// Prints nested lists. Long axes show their ends.
-template <class Char, class T, int Rank>
-  requires std::is_arithmetic_v<T>
-std::basic_ostream<Char>& operator<<(std::basic_ostream<Char>& out, const View<T, Rank>& values) {
-  constexpr std::int64_t shown = 8;
-  const std::int64_t n = values.extent(0);
-  out << '[';
-  for (std::int64_t i = 0; i < n; ++i) {
-    if (i > 0) out << ", ";
-    if (i == shown && n > 2 * shown) {
-      out << "..., ";
-      i = n - shown;
-    }
-    if constexpr (Rank == 1)
-      out << +values[i];
-    else
-      out << values[i];
-  }
-  return out << ']';
-}
-
-template <class Char, class T, int Rank>
-  requires std::is_arithmetic_v<T>
-std::basic_ostream<Char>& operator<<(std::basic_ostream<Char>& out, const Array<T, Rank>& values) {
-  return out << values.all();
 }
 
 }  // namespace weft

@@ -16,7 +16,24 @@ class View;
 namespace memory {
 
 template <class X>
-concept Contiguous = requires(X& x) {
+concept MdSpan = requires(X& x) {
+  x.data_handle();
+  x.mapping();
+};
+
+template <class X>
+concept EigenDense = requires(X& x) {
+  X::IsVectorAtCompileTime;
+  x.data();
+  x.innerStride();
+};
+
+/// An array of another library. Its `data()` need not be contiguous.
+template <class X>
+concept ForeignArray = MdSpan<X> || EigenDense<X>;
+
+template <class X>
+concept Contiguous = !ForeignArray<X> && requires(X& x) {
   { std::data(x) } -> std::convertible_to<const void*>;
   { std::size(x) } -> std::convertible_to<std::size_t>;
 } && !requires(X& x) { x.lmad(); };
