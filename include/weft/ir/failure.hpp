@@ -17,7 +17,7 @@ enum class Fault : std::uint8_t {
   Reshape,        ///< elements, then the new shape
   ZeroStep,
   UnequalBlocks,  ///< the rows that one rank has of two distributed arrays
-  Offsets,  ///< start, stop, size
+  Offsets,        ///< start, stop, size
   Init,
   Requirement,  ///< the message's address, if it is known only at run time
 };
