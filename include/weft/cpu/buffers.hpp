@@ -65,7 +65,7 @@ class Buffers : public Values {
 
   constexpr void lower_sort(Id id) {
     pass_all({current(buffer(g.arg(id)).address), current(buffer(g.arg(id, 1)).address),
-              value(g.arg(id, 2))});
+              value(g.arg(id, 2)), b.index(id)});
     effect(Code::Sort, {b.constant(g.type(g.arg(id)), 0)}, g[id].imm);
   }
 

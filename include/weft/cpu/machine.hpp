@@ -67,7 +67,7 @@ enum class Code : std::uint8_t {
   Unstage,    ///< the reverse
   Skew,       ///< says that a stencil's step comes next; see `Skew::announce`
   Copy,       ///< (a zero as wide as an element); see `copy_nest`
-  Sort,       ///< (a zero of the elements' type): from, to, count; `detail` asks for indices
+  Sort,       ///< (a zero of the elements' type): from, to, count, step; `detail` asks for indices
   HostCall,   ///< the function of failure `detail`, on the scratch words
   Call,       ///< runs the loop `detail`, on the frame in scratch
   Launch,     ///< runs the function's own loop in the Mode `detail`, on its own frame

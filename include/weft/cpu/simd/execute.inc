@@ -136,6 +136,18 @@ WEFT_INLINE void write_memory(std::int64_t address, X x, C c, D d) {
     compress(to, pack_of(x), pack_of(c));
 }
 
+WEFT_INLINE void run_step(const Surroundings& s, Id step, Function kernel) {
+  if (s.context.timer) [[unlikely]]
+    s.context.timer->time(step, kernel, s.scratch, s.context);
+  else
+    kernel(s.scratch, s.context);
+}
+
+template <bool Indices, class T>
+void sort_step(Word* words, const Context& context) {
+  sort<Indices>(pointer<T>(words[0]), pointer<void>(words[1]), words[2], context.threaded);
+}
+
 template <Form form, class R, class A>
 WEFT_INLINE void with_surroundings(const Surroundings& s, Word imm, R& r, A a) {
   constexpr Code code = form.code;
@@ -164,8 +176,7 @@ WEFT_INLINE void with_surroundings(const Surroundings& s, Word imm, R& r, A a) {
   else if constexpr (code == Code::HostCall)
     r = from_word<R>(s.context.failures[imm].function(s.scratch));
   else if constexpr (code == Code::Sort)
-    sort<form.detail != 0>(pointer<A>(s.scratch[0]), pointer<void>(s.scratch[1]), s.scratch[2],
-                           s.context.threaded);
+    run_step(s, static_cast<Id>(s.scratch[3]), sort_step<(form.detail != 0), A>);
   else if constexpr (code == Code::Copy)
     copy_nest<A>(s.scratch, s.context.threaded);
   else if constexpr (code == Code::Skew)
@@ -290,8 +301,8 @@ struct Expansion {
       }
     } else if constexpr (i.form.code == Code::Call) {
       constexpr Function kernel = function<plan, Task{i.imm, Mode::Scalar, Task::Role::Choose}>;
-      if (task.loop == ir::root && s.context.timer) [[unlikely]]
-        s.context.timer->time(i.imm, kernel, s.scratch, s.context);
+      if constexpr (task.loop == ir::root)
+        run_step(s, i.imm, kernel);
       else
         kernel(s.scratch, s.context);
     } else if constexpr (i.form.code == Code::Launch) {
