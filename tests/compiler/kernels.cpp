@@ -1,41 +1,51 @@
 // Random programs, compiled at compile time to kernels for each instruction set, against the
-// interpreter. Define WEFT_FIRST_SEED to try others.
-#include "compiler/outcome.hpp"
+// interpreter. The macros WEFT_FIRST_SEED and WEFT_RANDOM_PROGRAMS choose others.
+#include "compiler/harness.hpp"
 #include "support/support.hpp"
 
 #ifndef WEFT_FIRST_SEED
 #define WEFT_FIRST_SEED 0
+#endif
+#ifndef WEFT_RANDOM_PROGRAMS
+#define WEFT_RANDOM_PROGRAMS 6
 #endif
 
 using namespace fuzz;
 
 namespace {
 
+using OnCpu = void (*)(const weft::Cpu&, const weft::run::Call&);
+
+void check_kernels(std::uint64_t seed, const ir::Graph& compiled, OnCpu run, Tally& tally) {
+  CAPTURE(seed);
+  Compilation program({seed});
+  const auto inputs = arguments_for(program.graph(), 5e6);
+  REQUIRE(program.run(weft::passes::pipeline).empty());
+  // The C++ compiler's evaluator must give what its machine code gives.
+  CHECK(ir::print(compiled) == ir::print(program.graph()));
+
+  std::vector<Runner> runners;
+  for (const auto& named : support::cpus())
+    runners.emplace_back([&](const weft::run::Call& call) { run(named.target, call); });
+  const std::string complaint = check_plan(program, inputs, runners, tally);
+  if (!complaint.empty()) FAIL_CHECK(complaint);
+}
+
 template <std::uint64_t Seed>
-int check_kernels() {
+void check_seed(Tally& tally) {
   using Program = weft::run::Program<Source<Seed>>;
-  const ir::Graph defining = Program::template graph<weft::passes::defining_passes>.graph();
-  int compared = 0;
-  for (const auto [n, rows, columns] :
-       {std::array{0, 2, 0}, {7, 3, 4}, {150, 2, 70}, {3, 140, 3}, {33, 18, 17}}) {
-    const Arguments arguments(n, rows, columns);
-    const auto expected = interpreted(defining, Program::failures.all, arguments);
-    if (!expected) continue;
-    CAPTURE(Seed, n, rows, columns);
-    support::on_cpu_targets([&](const weft::Cpu& cpu) {
-      CHECK(outcome(defining, arguments,
-                    [&](const weft::run::Call& call) { cpu.run<Program>(call); }) == expected);
-    });
-    ++compared;
-  }
-  return compared;
+  if constexpr (Program::template graph<>.mistake == ir::Mistake::None)
+    check_kernels(
+        Seed, Program::template graph<>.graph(),
+        [](const weft::Cpu& cpu, const weft::run::Call& call) { cpu.run<Program>(call); }, tally);
 }
 
 }  // namespace
 
 TEST_CASE("the kernels of random programs agree with the interpreter") {
-  const int compared = []<std::uint64_t... K>(std::integer_sequence<std::uint64_t, K...>) {
-    return (check_kernels<WEFT_FIRST_SEED + K>() + ...);
-  }(std::make_integer_sequence<std::uint64_t, 6>{});
-  CHECK(compared > 6);
+  Tally tally;
+  [&]<std::uint64_t... K>(std::integer_sequence<std::uint64_t, K...>) {
+    (check_seed<WEFT_FIRST_SEED + K>(tally), ...);
+  }(std::make_integer_sequence<std::uint64_t, WEFT_RANDOM_PROGRAMS>{});
+  tally.report("CPU kernels");
 }

@@ -1,63 +1,49 @@
 // Every pass keeps random programs well formed, and keeps their results.
-#include <cstdlib>
 #include <weft/ir/verify.hpp>
 
-#include "compiler/outcome.hpp"
+#include "compiler/harness.hpp"
 #include "support/support.hpp"
 
 using namespace fuzz;
 
 namespace {
 
-void require_well_formed(const ir::Graph& graph) {
-  const ir::Violation violation = ir::verify(graph);
-  if (violation.rule)
-    FAIL('%' << violation.node << ' ' << violation.rule << '\n' << ir::print(graph));
-}
+// A pass with a bug: it exchanges the operands of every operator.
+struct ExchangeOperands final : ir::Rewriter {
+  using Rewriter::Rewriter;
 
-// Gives how many of the inputs had a result to compare.
-int check_passes(std::uint64_t seed, const std::vector<Arguments>& inputs) {
-  weft::detail::Tape tape;
-  tape.set_args(ir::root, Generator(tape, seed).program(3));
-  if (tape.mistake != ir::Mistake::None) return 0;
-  ir::Compact stage(tape);
-  require_well_formed(stage.graph());
-
-  std::vector<std::optional<Longs>> expected;
-  for (const weft::passes::Pass& pass : weft::passes::pipeline) {
-    if (!pass.applies(stage.graph())) continue;
-    INFO("seed " << seed << ", pass " << pass.name << ", from\n" << ir::print(stage.graph()));
-    ir::Builder builder;
-    pass.run(stage.graph(), builder);
-    stage = ir::Compact(builder);
-    require_well_formed(stage.graph());
-    for (std::size_t k = 0; k < inputs.size(); ++k) {
-      // A program that fails need not fail once the part that nothing uses has gone.
-      if (k < expected.size() && !expected[k]) continue;
-      const auto actual = interpreted(stage.graph(), tape.failures.begin(), inputs[k]);
-      if (k == expected.size())
-        expected.push_back(actual);
-      else if (actual != expected[k])
-        FAIL("input " << k << " gives another result in\n" << ir::print(stage.graph()));
-    }
+  Id rewrite(Id id) override {
+    if (from.op(id) != Op::Param) return copy(id);
+    const int fields = from.arity(from[id].region);
+    return to.make({Op::Param, from.type(id), (from[id].imm + fields) % (ir::Word{2} * fields)},
+                   {});
   }
-  return static_cast<int>(
-      std::ranges::count_if(expected, [](const auto& result) { return result.has_value(); }));
-}
+};
 
 }  // namespace
 
 TEST_CASE("the passes keep the results of random programs") {
-  const char* const setting = std::getenv("WEFT_RANDOM_PROGRAMS");
-  const int count = setting ? std::atoi(setting) : 2000;
-  std::vector<Arguments> inputs;
-  inputs.reserve(3);
-  inputs.emplace_back(0, 2, 0);
-  inputs.emplace_back(1, 0, 3);
-  inputs.emplace_back(7, 3, 4);
-  int compared = 0;
-  for (int seed = 0; seed < count; ++seed) compared += check_passes(seed, inputs);
-  CHECK(compared > 2 * count);
+  Tally tally;
+  check_seeds(2000, [&](const Recipe& recipe) {
+    return check_passes(recipe, weft::passes::pipeline, tally);
+  });
+  tally.report("passes");
+  CHECK(tally.errors > 0);
+}
+
+TEST_CASE("a planted bug is caught, and shrinks to a small program") {
+  const Pass faulty[] = {weft::passes::pipeline[0],
+                         {"exchange_operands",
+                          [](const ir::Graph& g, ir::Builder& b) { ExchangeOperands(g, b).run(); },
+                          [](const ir::Graph& g) { return !weft::ad::has_derivatives(g); }}};
+  Tally tally;
+  const Check check = [&](const Recipe& recipe) { return check_passes(recipe, faulty, tally); };
+  std::uint64_t seed = 0;
+  while (seed < 500 && (Compilation({seed}).stage.size < 150 || check({seed}).empty())) ++seed;
+  REQUIRE(seed < 500);
+  const Recipe small = shrunk({seed}, check);
+  CHECK(check(small).starts_with("after exchange_operands"));
+  CHECK(Compilation(small).stage.size < 75);
 }
 
 TEST_CASE("the verifier names a node that is used outside its region") {
