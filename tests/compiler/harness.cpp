@@ -47,7 +47,10 @@ double estimated_work(const ir::Graph& g, const Arguments& arguments) {
     if (op == Op::Fold) bound[id] *= bound[g[id].region];
     if (op == Op::Loop && g.arity(id) > 1) bound[id] = 3;
     runs[id] = runs[g[id].region] * (ir::is_loop(op) ? bound[id] : 1);
-    work += runs[id];
+    double cells = 1;
+    if (op == Op::Collect || op == Op::Closed)
+      for (const Id extent : g.shape(id)) cells *= bound[extent];
+    work += runs[id] * cells;
   }
   return work;
 }
