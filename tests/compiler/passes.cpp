@@ -31,6 +31,14 @@ TEST_CASE("the passes keep the results of random programs") {
   CHECK(tally.errors > 0);
 }
 
+TEST_CASE("programs that once found a fault") {
+  Tally tally;
+  for (const std::uint64_t seed : {5900, 7808, 8403, 8677, 37750, 45287}) {
+    CAPTURE(seed);
+    CHECK(check_passes({seed}, weft::passes::pipeline, tally).empty());
+  }
+}
+
 TEST_CASE("a planted bug is caught, and shrinks to a small program") {
   const Pass faulty[] = {weft::passes::pipeline[0],
                          {"exchange_operands",

@@ -8,7 +8,7 @@
 
 namespace support {
 
-inline constexpr std::array<int, 3> thread_counts{1, 3, 64};
+inline constexpr std::array<int, 4> thread_counts{1, 2, 3, 64};
 
 auto with_threads(int threads, auto call) {
   // Without this, TBB starts no more workers than the machine has cores.

@@ -3,6 +3,13 @@
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #error \
     "weft: -ffast-math drops the NaNs and infinities that Weft keeps; add -fno-fast-math to this file"
+#elif defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || defined(__NO_SIGNED_ZEROS__)
+#error \
+    "weft: unsafe maths flags change the rounding that Weft keeps; add -fno-fast-math to this file"
+#elif defined(__clang__) && defined(__x86_64__)
+// Clang has no macros for those flags, but refuses this under them, and shows the line.
+#pragma float_control(except, on, push)  // weft: unsafe maths flags are on; add -fno-fast-math
+#pragma float_control(pop)
 #endif
 
 #define WEFT_INLINE [[gnu::always_inline]] inline
