@@ -31,10 +31,10 @@ struct Composed {
 
 }  // namespace detail
 
-#define WEFT_FUNCTION_1(Name, name)                                                     \
-  template <Operand X>                                                                  \
-  constexpr auto name(X&& x) {                                                          \
-    return detail::elementwise<ir::Op::Name, detail::FloatFor<X>>({}, WEFT_FORWARD(x)); \
+#define WEFT_FUNCTION_1(Name, name)                                                       \
+  template <Operand X>                                                                    \
+  constexpr auto name(X&& x, Site site = Site::here()) {                                  \
+    return detail::elementwise<ir::Op::Name, detail::FloatFor<X>>(site, WEFT_FORWARD(x)); \
   }
 #define WEFT_FUNCTION_2(Name, name)                                                         \
   template <Operand X, Operand Y>                                                           \
@@ -53,8 +53,8 @@ WEFT_FUNCTION_1(Rint, nearbyint)
 #undef WEFT_FUNCTION_2
 
 template <Operand X>
-constexpr auto abs(X&& x) {
-  return detail::elementwise<ir::Op::Abs, detail::Promoted<element_t<X>>>({}, WEFT_FORWARD(x));
+constexpr auto abs(X&& x, Site site = Site::here()) {
+  return detail::elementwise<ir::Op::Abs, detail::Promoted<element_t<X>>>(site, WEFT_FORWARD(x));
 }
 
 /// x * y + z, rounded once.
