@@ -1,4 +1,6 @@
 // Random programs on the GPUs, whose kernels are made at run time, against the interpreter.
+#include <deque>
+
 #include "compiler/harness.hpp"
 #include "support/support.hpp"
 
@@ -42,7 +44,9 @@ std::string check_on(const weft::Gpu& device, const Recipe& recipe, Tally& tally
   if (program.refused) return {};
   const auto inputs = arguments_for(program.graph(), 1e6);
   std::string complaint = program.run(weft::passes::pipeline);
-  Compilation plan = program;
+  // The engine knows a plan by its address, so none may be freed.
+  static std::deque<Compilation> plans;
+  Compilation& plan = plans.emplace_back(program);
   if (complaint.empty()) complaint = plan.run(gpu::pipeline);
   if (!complaint.empty() || plan.refused) return complaint;
   const auto on_host = host_steps(plan);
