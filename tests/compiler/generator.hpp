@@ -263,7 +263,8 @@ class Generator {
     });
     const Calls each_row([&](const Ids& i) { return body(ir::segment(b_, offsets, {xs}, i[0])); });
     const Id n = ir::segment_count(b_, offsets);
-    return (joined ? ir::join_rows(b_, n, each_row) : ir::tabulate_rows(b_, n, each_row))[0];
+    if (joined) return ir::join_rows(b_, n, each_row)[0];
+    return ir::tabulate_rows(b_, n, each_row)[0];
   }
 
   constexpr Id gram_matrix() {
@@ -271,7 +272,7 @@ class Generator {
     const Ids shape = b_.shape(rows);
     const bool of_columns = random_.one_in(2);
     const auto cell = [&](Id line, Id k) {
-      return Term(b_, ir::element(b_, rows, of_columns ? Ids{k, line} : Ids{line, k}));
+      return Term(b_, ir::element(b_, rows, Ids{of_columns ? k : line, of_columns ? line : k}));
     };
     return ir::tabulate(b_, {shape[of_columns], shape[of_columns]}, [&](const Ids& at) {
       return ir::sum_over(b_, shape[!of_columns], b_.type(rows), [&](Id k) {
@@ -418,7 +419,8 @@ class Generator {
                  return Ids{as(Type::F64, make(reverse ? other : rank, false))};
                }));
     const Id direction = small(make_as(0, Type::F64));
-    return (reverse ? pulled_back(b_, f, {direction}) : pushed_forward(b_, f, {{direction}}))[0];
+    if (reverse) return pulled_back(b_, f, {direction})[0];
+    return pushed_forward(b_, f, {{direction}})[0];
   }
 
   constexpr Id of_any_rank(int rank) {

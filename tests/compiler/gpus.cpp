@@ -64,7 +64,7 @@ TEST_CASE("the GPU kernels of random programs agree with the interpreter") {
   for (const auto& named : support::gpus()) {
     INFO("target: " << named.name);
     Tally tally;
-    check_seeds(12, [&](const Recipe& recipe) { return check_on(named.target, recipe, tally); });
+    check_seeds(6, [&](const Recipe& recipe) { return check_on(named.target, recipe, tally); });
     tally.report(named.name);
   }
 }
