@@ -1,5 +1,7 @@
 // Random programs, compiled at compile time to kernels for each instruction set, against the
 // interpreter. The macros WEFT_FIRST_SEED and WEFT_RANDOM_PROGRAMS choose others.
+#include <set>
+
 #include "compiler/harness.hpp"
 #include "support/support.hpp"
 
@@ -16,13 +18,30 @@ namespace {
 
 using OnCpu = void (*)(const weft::Cpu&, const weft::run::Call&);
 
+// A hash of each node and all that it is made from. Unlike their ids, these do not depend on the
+// order in which C++ evaluates a call's arguments.
+std::multiset<Key> fingerprints(const ir::Graph& g) {
+  std::vector<Key> hashes(g.size);
+  for (Id id = 1; id < g.size; ++id) {
+    const auto mix = [&](auto part) {
+      hashes[id] = Choices(hashes[id] ^ static_cast<Key>(part)).next();
+    };
+    mix(g.op(id));
+    mix(g.type(id));
+    if (g.op(id) != Op::Check && g.op(id) != Op::Assert) mix(g[id].imm);
+    mix(hashes[g[id].region]);
+    for (const Id input : g.inputs(id)) mix(input < id ? hashes[input] : 0);
+  }
+  return {hashes.begin(), hashes.end()};
+}
+
 void check_kernels(std::uint64_t seed, const ir::Graph& compiled, OnCpu run, Tally& tally) {
   CAPTURE(seed);
   Compilation program({seed});
   const auto inputs = arguments_for(program.graph(), 5e6);
   REQUIRE(program.run(weft::passes::pipeline).empty());
   // The C++ compiler's evaluator must give what its machine code gives.
-  CHECK(ir::print(compiled) == ir::print(program.graph()));
+  CHECK(fingerprints(compiled) == fingerprints(program.graph()));
 
   std::vector<Runner> runners;
   for (const auto& named : support::cpus())

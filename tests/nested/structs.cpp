@@ -108,3 +108,41 @@ TEST_CASE("a view of one field reads and writes that field alone") {
     });
   }
 }
+
+namespace {
+
+struct Reading {
+  std::int16_t sensor;
+  int not_adapted;
+  double level;
+};
+
+}  // namespace
+
+BOOST_HANA_ADAPT_STRUCT(Reading, sensor, level);
+
+TEST_CASE("large arrays of structs are filled in blocks, around the fields that are not adapted") {
+  constexpr auto readings = weft::fn([](auto rows) {
+    return weft::tabulate(rows, 3, [](auto i, auto j) { return weft::make<Reading>(j, i); });
+  });
+  constexpr Index rows = 20'011;
+  const auto count_right = [](const weft::Array<Reading, 2>& all, int untouched) {
+    Index right = 0;
+    for (Index k = 0; k < all.size(); ++k) {
+      const Reading& r = all.data()[k];
+      right +=
+          r.sensor == k % 3 && static_cast<Index>(r.level) == k / 3 && r.not_adapted == untouched;
+    }
+    return right;
+  };
+  on_cpu_targets([&](auto target) {
+    const auto fresh = readings(target, rows);
+    CHECK(count_right(fresh, 0) == 3 * rows);
+    weft::Array<Reading, 2> existing(rows, 3);
+    std::ranges::fill(existing, Reading{-1, 7, -1});
+    readings.into(existing)(target, rows);
+    CHECK(count_right(existing, 7) == 3 * rows);
+    weft::assign(target, existing, fresh);
+    CHECK(count_right(existing, 7) == 3 * rows);
+  });
+}

@@ -22,6 +22,16 @@ constexpr List<Encoding> encodings() {
   }
 }
 
+/// The types of an element's scalars in memory.
+template <class T>
+constexpr List<ir::Type> stored_types() {
+  const List<Encoding> each = encodings<T>();
+  List<ir::Type> types = scalar_types<T>();
+  for (int k = 0; k < types.size(); ++k)
+    if (each[k] != Encoding::Plain) types[k] = ir::Type::U16;
+  return types;
+}
+
 constexpr ir::Term decoded(ir::Term bits, Encoding encoding) {
   if (encoding == Encoding::Brain) return (bits.to(ir::Type::U32) << 16).bits_as(ir::Type::F32);
   return {*bits.builder, ir::scalar(*bits.builder, ir::Op::FromHalf, ir::Type::F32, bits)};

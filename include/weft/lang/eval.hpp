@@ -43,6 +43,16 @@ struct Home {
   static constexpr const Target& reaching(const Target& target, const auto&... /*data*/) {
     return target;
   }
+
+  /// Assigning a plain array needs no program.
+  template <class T, int Rank, class L, int Traits>
+    requires(L::rank == Rank && std::is_trivially_copyable_v<T> && is_packed<T>())
+  WEFT_INLINE static void copy(const std::same_as<Cpu> auto& target,
+                               const ArrayDestination<View<T, Rank>>& dest,
+                               const ArrayLeaf<T, L, Traits>& source, Site site) {
+    run::check_copy(memory::erase(dest.elements), memory::erase(source.elements), site);
+    target.copy(dest.elements, source.elements);
+  }
 };
 
 template <int Traits>

@@ -122,9 +122,7 @@ constexpr Ids declare_arrays(ir::Builder& b, const List<Type>& types, int bytes,
 template <class T, class L>
 constexpr Ids declare_argument(ir::Builder& b, int word, int flags = 0) {
   const List<Encoding> each = encodings<T>();
-  List<Type> types = scalar_types<T>();
-  for (int k = 0; k < types.size(); ++k)
-    if (each[k] != Encoding::Plain) types[k] = Type::U16;
+  const List<Type> types = stored_types<T>();
   Ids arrays =
       declare_arrays(b, types, sizeof(T), L::row_major, {L::extents, L::rank}, word, flags);
   for (int k = 0; k < types.size(); ++k) arrays[k] = recode(b, decoded, arrays[k], each[k]);

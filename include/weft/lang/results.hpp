@@ -1,9 +1,56 @@
 #pragma once
 
 #include <weft/lang/operands.hpp>
+#include <weft/run/destinations.hpp>
 
 // From what a target gives, to what the user gets or the memory that they named.
 namespace weft::detail {
+
+/// Memory that a result goes to. Each kind has a `Form`, `traits`, and:
+///   aim(slots)       describes its scalars and arrays, one per slot
+///   receive(results) takes the scalars after the run
+struct DestinationSlot {
+  Word words[run::array_words(ir::max_rank)];
+  memory::Strided array;
+
+  template <int Rank>
+  WEFT_INLINE void set(const void* data, int element_bytes, const Lmad<Rank>& lmad,
+                       run::Result& result) {
+    Word* out = words;
+    pack_array(out, data, lmad);
+    array = run::array_at(words, element_bytes, Rank);
+    result.destination = &array;
+  }
+};
+
+template <class Elements>
+struct ArrayDestination;
+
+template <class T, int Rank>
+struct ArrayDestination<View<T, Rank>> {
+  static_assert(!std::is_const_v<T>, "weft: the destination is const");
+  using Form = Symbolic<T, Rank>;
+  static constexpr int traits = 0;
+
+  View<T, Rank> elements;
+
+  WEFT_INLINE void aim(DestinationSlot*& slots, run::Result*& results) const {
+    results->fields = scalar_count<T>;
+    for_each_scalar_view(elements, [&](const auto& part) {
+      slots++->set(part.data(), sizeof(*part.data()), part.lmad(), *results++);
+    });
+  }
+  void receive(run::Result*& results) const { results += scalar_count<T>; }
+};
+
+/// Whether the adapted fields of an element take up all its bytes.
+template <class T>
+constexpr bool is_packed() {
+  std::size_t bytes = 0;
+  const List<Type> types = stored_types<T>();
+  for (const Type type : types) bytes += static_cast<std::size_t>(ir::size_of(type));
+  return bytes == sizeof(T);
+}
 
 /// Keeps no more than a few times the memory that the elements need: a filter reserves for all.
 inline memory::Buffer fitted(memory::Buffer buffer, std::size_t bytes) {
@@ -23,15 +70,16 @@ Array<T, Rank> take_array(run::Result*& next, bool threaded) {
     return {fitted(std::move(next++->buffer), bytes), extents};
   } else {
     auto structs = Array<T, Rank>::uninitialised(extents);
+    run::Result* const fields = next;
+    DestinationSlot slots[scalar_count<T>];
+    DestinationSlot* slot = slots;
+    ArrayDestination<View<T, Rank>>{structs.all()}.aim(slot, next);
     // Fields that were not adapted, and padding, must not show what the memory held before.
-    if (!structs.empty())
-      std::memset(static_cast<void*>(structs.data()), 0,
-                  static_cast<std::size_t>(structs.size()) * sizeof(T));
-    for_each_scalar_view(structs.all(), [&](const auto& part) {
-      const memory::Strided dest = memory::erase(part);
-      const memory::RowMajor source(next++->buffer.data(), dest.element_bytes, Rank, dest.extents);
-      memory::copy_disjoint(dest, source.array, threaded);
-    });
+    run::interleave(fields, scalar_count<T>, threaded,
+                    std::bool_constant<is_packed<T>()>()
+                        ? nullptr
+                        : reinterpret_cast<std::byte*>(structs.data()),
+                    sizeof(T));
     return structs;
   }
 }
@@ -64,42 +112,6 @@ WEFT_INLINE auto take_result(run::Result*& next, Space& space, const Target& tar
     return space.template take<ElementOf<Form>, rank_of<Form>>(next, target);
   }
 }
-
-/// Memory that a result goes to. Each kind has a `Form`, `traits`, and:
-///   aim(slots)       describes its scalars and arrays, one per slot
-///   receive(results) takes the scalars after the run
-struct DestinationSlot {
-  Word words[run::array_words(ir::max_rank)];
-  memory::Strided array;
-
-  template <int Rank>
-  WEFT_INLINE void set(const void* data, int element_bytes, const Lmad<Rank>& lmad,
-                       run::Result& result) {
-    Word* out = words;
-    pack_array(out, data, lmad);
-    array = run::array_at(words, element_bytes, Rank);
-    result.destination = &array;
-  }
-};
-
-template <class Elements>
-struct ArrayDestination;
-
-template <class T, int Rank>
-struct ArrayDestination<View<T, Rank>> {
-  static_assert(!std::is_const_v<T>, "weft: the destination is const");
-  using Form = Symbolic<T, Rank>;
-  static constexpr int traits = 0;
-
-  View<T, Rank> elements;
-
-  WEFT_INLINE void aim(DestinationSlot*& slots, run::Result*& results) const {
-    for_each_scalar_view(elements, [&](const auto& part) {
-      slots++->set(part.data(), sizeof(*part.data()), part.lmad(), *results++);
-    });
-  }
-  void receive(run::Result*& results) const { results += scalar_count<T>; }
-};
 
 template <class T>
 struct ScalarDestination {

@@ -31,6 +31,7 @@ struct Result {
   bool direct = false;  ///< The destination is row-major and may be written while the program runs.
   bool written = false;    ///< The target did so.
   bool on_device = false;  ///< The destination is in a GPU's memory.
+  int fields = 1;          ///< How many results, from this one on, go to one array of structs.
 };
 
 struct Call {
