@@ -54,3 +54,4 @@ target_link_libraries(bench_overhead PRIVATE
 
 add_subdirectory(gpu)
 add_subdirectory(gradbench)
+add_subdirectory(mpi)

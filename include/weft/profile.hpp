@@ -38,8 +38,8 @@ class Profile {
   std::vector<Row> rows() const {
     const std::lock_guard lock(mutex_);
     std::vector<Row> sorted = rows_;
-    std::stable_sort(sorted.begin(), sorted.end(),
-                     [](const Row& a, const Row& b) { return a.seconds > b.seconds; });
+    std::sort(sorted.begin(), sorted.end(),
+              [](const Row& a, const Row& b) { return a.seconds > b.seconds; });
     return sorted;
   }
 

@@ -112,8 +112,9 @@ struct Bound {
 
   auto operator()(const typename Parameter<P>::Type&... given) const {
     try {
-      [[maybe_unused]] const char* const* name = names.data();
-      return handed_over(without_gil({Parameter<P>::borrow(given, *name++)...}));
+      std::size_t next = 0;
+      [[maybe_unused]] const auto name = [&] { return names[next++]; };
+      return handed_over(without_gil({Parameter<P>::borrow(given, name())...}));
     } catch (const Error& error) {
       raise(error);
     }

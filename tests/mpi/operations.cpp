@@ -152,3 +152,32 @@ TEST_CASE("k-means and the gradient of a Gaussian mixture run unchanged") {
     return weft::grad(bench::programs::gmm)(target, parameters, spread(samples), 0.0, 1.0, 0.0);
   });
 }
+
+TEST_CASE("nested loops, branches on arrays, and an operator that can fail") {
+  constexpr auto f = weft::fn([](auto xs) {
+    auto scaled = weft::loop(2, xs, [](auto, auto outer) {
+      auto inner =
+          weft::loop(2, outer, [](auto j, auto ys) { return ys / weft::sum(ys * ys) + j; });
+      return weft::cond(
+          weft::minimum(outer) < 0, [&] { return inner * 2; }, [&] { return inner + outer; });
+    });
+    auto larger = [](auto a, auto b) { return weft::select(a / b > 0, a, b); };
+    return std::tuple(scaled, weft::reduce(larger, 1, weft::cast<int>(xs * 50 + 60)));
+  });
+  const auto xs = reals(1, 20);
+  check_every_split(interpreted, 20,
+                    [&](auto target, auto spread) { return f(target, spread(xs)); });
+}
+
+TEST_CASE("second derivatives, and a gradient that is itself distributed") {
+  constexpr auto f = weft::fn([](auto weights, auto rows) {
+    auto energy = [&](auto w) { return weft::sum(weft::exp(weft::matmul(rows, w))); };
+    auto extreme = [](auto xs) { return weft::maximum(xs) * weft::product(xs); };
+    return std::tuple(weft::hessian(energy)(weights),
+                      weft::grad(extreme)(weft::matmul(rows, weights) + 1));
+  });
+  const auto weights = reals(1, 3);
+  const auto rows = reals(2, 8, 3);
+  check_every_split(interpreted, 8,
+                    [&](auto target, auto spread) { return f(target, weights, spread(rows)); });
+}

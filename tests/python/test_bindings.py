@@ -72,7 +72,7 @@ MISALIGNED = np.frombuffer(bytes(17), np.float32, offset=1).reshape(2, 2)
         (probe.scale, (ROWS.astype(">f4"), 1), TypeError, "incompatible function arguments"),
         (probe.scale, ([[1.0]], 1), TypeError, "incompatible function arguments"),
         (probe.scale, (None, 1), TypeError, "incompatible function arguments"),
-        (probe.pick, ((ints(1), ints(1, 2)), 0), ValueError, r"\[1\] and \[2\] differ"),
+        (probe.pick, ((ints(1), ints(1, 2)), 0), ValueError, r"shapes \[.\] and \[.\] differ"),
         (probe.pick, ((ints(1), ints(1)), 3), IndexError, "index 3 is out of bounds.*probe.cpp"),
         (probe.pick, ((ints(1), ints(0)), 0), ZeroDivisionError, "division of 1 by 0"),
     ],

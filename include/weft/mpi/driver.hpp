@@ -73,6 +73,8 @@ class Driver {
   template <int K>
   void run_from() {
     constexpr Script::Stage stage = script.stages[K];
+    constexpr const auto& plan = StageProgram<K>::template after<passes::pass_count>;
+    run::report<plan.mistake, plan.mistake_site.line>();
     if constexpr (K != script.final_stage) {
       run_stage<K, stage.first_output>(std::make_integer_sequence<int, stage.outputs>{});
       run_loops<stage.first_loop>(std::make_integer_sequence<int, stage.loops>{});
@@ -144,7 +146,7 @@ class Driver {
 
   void exchange(int stage) {
     if (messages_.empty()) return;
-    auto agenda = static_cast<std::uint64_t>(stage + 1);
+    auto agenda = static_cast<std::uint64_t>(stage) + 1;
     for (const Message& message : messages_)
       agenda = (agenda * 0x9e3779b97f4a7c15 + static_cast<unsigned>(message.count)) * 16 +
                static_cast<unsigned>(2 * message.cell_bytes);

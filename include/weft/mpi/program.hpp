@@ -108,6 +108,8 @@ inline constexpr auto survey_of =
 template <class Whole>
 inline constexpr auto rank_graph = [] {
   constexpr Frozen<> big = localised(prepared<Whole>.graph(), std::size(Whole::failures.all));
+  static_assert(big.mistake == Mistake::None,
+                "weft: the program is too large to distribute; split it into several functions");
   return shrink<big.size, big.operand_count>(big);
 }();
 
