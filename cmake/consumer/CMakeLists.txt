@@ -26,3 +26,6 @@ target_link_libraries(on_cpu PRIVATE weft::weft)
 
 add_executable(on_gpu on_gpu.cpp)
 target_link_libraries(on_gpu PRIVATE weft::gpu)
+
+add_executable(portable EXCLUDE_FROM_ALL portable.cpp)
+target_link_libraries(portable PRIVATE weft::weft)
