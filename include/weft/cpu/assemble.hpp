@@ -21,10 +21,13 @@ struct Form {
   int banks[5];  ///< Of the result, then the operands.
 };
 
+/// The position of an instruction that neither holds others nor names another function.
+inline constexpr int plain = -1;
+
 struct Instruction {
   Form form;
   int numbers[5];
-  int end;  ///< Of a Loop's or a When's body.
+  int position;
   Word imm;
 };
 
@@ -38,14 +41,16 @@ struct Storage {
 template <int Size>
 struct Listing : Storage {
   Instruction code[Size];
+  int ends[Size];  ///< Of each instruction, with all that it holds.
 };
 
 class Assembler {
  public:
-  constexpr Assembler(const Graph& graph, Storage& out, Instruction* code)
+  constexpr Assembler(const Graph& graph, Storage& out, Instruction* code, int* ends)
       : g_(graph),
         out_(out),
         code_(code),
+        ends_(ends),
         last_use_(graph.size),
         numbers_(graph.size),
         next_dying_(graph.size),
@@ -58,7 +63,7 @@ class Assembler {
         free_[bank_of(g_.nodes[dead])].push(numbers_[dead]);
       encode(id);
     }
-    code_[0].end = g_.size;
+    ends_[0] = g_.size;
   }
 
  private:
@@ -77,7 +82,7 @@ class Assembler {
 
   constexpr void encode(Id id) {
     const Node& n = g_.nodes[id];
-    Instruction i{{n.op, Code::Iota, 0, {}}, {}, n.end, n.imm};
+    Instruction i{{n.op, Code::Iota, 0, {}}, {}, plain, n.imm};
     if (n.op >= Op::Pure || n.op == Op::Index) {
       i.form.op = Op::Effect;
       i.form.code = static_cast<Code>(n.imm & 255);
@@ -97,12 +102,15 @@ class Assembler {
       next_dying_[id] = dying_[last_use_[id] + 1];
       dying_[last_use_[id] + 1] = id;
     }
+    if (is_region(n.op) || i.form.code >= Code::Call) i.position = id;
     code_[id] = i;
+    ends_[id] = n.end;
   }
 
   const Graph g_;
   Storage& out_;
   Instruction* code_;
+  int* ends_;
   Ids last_use_;
   List<int> numbers_;
   Ids next_dying_;

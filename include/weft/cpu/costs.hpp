@@ -50,7 +50,7 @@ class Costs : public Lanes {
     const bool has_maps = holds_long_for(loop);
     const Id flat = machine.tuned && loop == known ? flat_partner(g, loop) : none;
     const bool lanes = !flat && differences.allows_lanes() &&
-                       (!has_maps || (machine.tuned && is_regular(loop, differences)));
+                       (!has_maps || (machine.tuned && is_regular(loop, differences) && !is_heavy_nest(loop)));
     List<Version> found;
     if (lanes) {
       const Interior guesses(g, loop, false);
@@ -88,6 +88,14 @@ class Costs : public Lanes {
     for (Id id = loop + 1; id < g[loop].end; ++id)
       if (g.nodes[id].op == Op::For && differences.diverges(id)) return false;
     return true;
+  }
+
+  // Its inner loops will have work enough for the lanes, and another version is slow to build.
+  constexpr bool is_heavy_nest(Id loop) const {
+    int products = 0;
+    for (Id id = loop + 1; id < g[loop].end; ++id)
+      if (g.nodes[id].op == Op::For && g.op(g.arg(id)) != Op::Const && enclosing_loop(g, id) != loop) ++products;
+    return products > 2;
   }
 
   constexpr bool scatters(Id loop) const {

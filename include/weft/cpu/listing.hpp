@@ -23,8 +23,8 @@ consteval Lowered lower_task(Graph plan, Task task, Isa isa) {
 
 template <int Size>
 consteval Listing<Size> assemble(const Lowered& lowered) {
-  Listing<Size> listing{{{}, lowered.slots, lowered.scratch}, {}};
-  Assembler(lowered.code.graph(), listing, listing.code).run();
+  Listing<Size> listing{{{}, lowered.slots, lowered.scratch}, {}, {}};
+  Assembler(lowered.code.graph(), listing, listing.code, listing.ends).run();
   return listing;
 }
 
@@ -43,7 +43,7 @@ inline constexpr auto listing_of = make_listing<plan, task, isa>();
 
 constexpr int child_count(const auto& listing, int region) {
   int count = 0;
-  for (int k = region + 1; k < listing.code[region].end; k = listing.code[k].end) ++count;
+  for (int k = region + 1; k < listing.ends[region]; k = listing.ends[k]) ++count;
   return count;
 }
 
@@ -56,7 +56,7 @@ template <const auto& listing, int Region>
 inline constexpr auto children_of = [] {
   Children<child_count(listing, Region)> found{};
   int count = 0;
-  for (int k = Region + 1; k < listing.code[Region].end; k = listing.code[k].end)
+  for (int k = Region + 1; k < listing.ends[Region]; k = listing.ends[k])
     found.at[count++] = k;
   return found;
 }();

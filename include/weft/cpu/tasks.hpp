@@ -117,7 +117,7 @@ class Lowering final : public Costs {
       if (cut.loop)
         run_parts_in_lanes(loop, begin, end);
       else
-        run_in_lanes(loop, begin, end, machine.tuned ? Bodies::Both : Bodies::Masked);
+        run_in_lanes(loop, begin, end, machine.tuned && !is_spare(loop) ? Bodies::Both : Bodies::Masked);
     } else if (task.mode == Mode::Tiled) {
       run_in_tiles(loop, only_inner_map(g, loop), begin, end);
     } else {
@@ -129,6 +129,13 @@ class Lowering final : public Costs {
     for (const Id fold : folds) totals.append(get_all(accumulator(fold).variables));
     put_all(totals, word::totals);
   }
+
+  constexpr bool runs_inline(Id loop) const {
+    return outermost_for(g, loop) != loop && !holds_loop(g, loop) && Variance(g, loop).allows_lanes();
+  }
+
+  // A large program cannot afford to tune the functions that only very long rows reach.
+  constexpr bool is_spare(Id loop) const { return g.size > tuning::large_program && runs_inline(loop); }
 
   // Until it is finishing, the range is of parts, and each has all of the loop.
   constexpr void run_parts_in_lanes(Id loop, Term begin, Term end) {
@@ -168,8 +175,7 @@ class Lowering final : public Costs {
       start_fold(fold, fold_inits(fold), b.truth(true));
     const Term n = term(g.arg(loop));
     // A call would cost a row that is not long a large part of its time.
-    const bool inlines =
-        outermost_for(g, loop) != loop && !holds_loop(g, loop) && Variance(g, loop).allows_lanes();
+    const bool inlines = runs_inline(loop);
     Term brief = inlines ? n < tuning::shortest_task : Term(b, b.truth(false));
     Bodies bodies = machine.tuned ? Bodies::Both : Bodies::Masked;
     if (const Interior guesses(g, loop, false); inlines && machine.tuned && !guesses.has_edges()) {

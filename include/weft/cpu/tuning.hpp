@@ -46,6 +46,7 @@ inline constexpr std::int64_t longest_lane_sum = 1 << 18;  ///< Longer float sum
 inline constexpr std::int64_t longest_private = 1 << 11;   ///< Of an array that each lane has.
 inline constexpr std::int64_t shortest_task = 1 << 14;     ///< A shorter inner loop runs inline.
 inline constexpr int longest_repeated_body = 1000;  ///< In nodes. Masks cost a longer one nothing.
+inline constexpr int large_program = 100;  ///< In nodes.
 inline constexpr int longest_unrolled = 4;
 
 }  // namespace weft::cpu::tuning

@@ -186,9 +186,10 @@ WEFT_INLINE void with_surroundings(const Surroundings& s, Word imm, R& r, A a) {
                    s.scratch[4], s.scratch[5], s.scratch[6], s.scratch[7]);
 }
 
+struct Plain {
 /// One instantiation serves every instruction of a form, in every program.
 template <Form form, class R, class A, class B, class C, class D>
-WEFT_INLINE void execute(const Surroundings& s, Word imm, R& r, A& a, const B& b, const C& c,
+WEFT_INLINE static void execute(void* /*variables*/, const Surroundings& s, Word imm, R& r, A& a, const B& b, const C& c,
                          const D& d) {
   using T = CppType<form.banks[0] % 12>;
   if constexpr (is_scalar_op(form.op) && form.banks[0] < 12)
@@ -218,6 +219,7 @@ WEFT_INLINE void execute(const Surroundings& s, Word imm, R& r, A& a, const B& b
   else
     with_surroundings<form>(s, imm, r, a);
 }
+};
 
 template <const auto& plan, Task task>
 WEFT_OPTIMISED void function(Word* frame, const Context& context);
@@ -286,48 +288,58 @@ struct Expansion {
   template <int Bank>
   using In = Variables<Bank, Bank == 0 ? 1 : listing.banks[Bank]>;
 
-#define WEFT_VARIABLE(k) \
-  static_cast<In<i.form.banks[k]>&>(v).at[std::integral_constant<int, i.numbers[k]>::value]
-
-  template <int K>
-  WEFT_INLINE static void step(Set& v, const Surroundings& s) {
-    constexpr Instruction i = listing_of<plan, task, isa>.code[K];
-    if constexpr (i.form.op == Op::When) {
-      if (WEFT_VARIABLE(1)) body<K>(v, s);
-    } else if constexpr (i.form.op == Op::Loop) {
-      for (std::int64_t n = 0; n < WEFT_VARIABLE(1) && holds(WEFT_VARIABLE(2)); ++n) {
-        WEFT_VARIABLE(0) = n;
-        body<K>(v, s);
-      }
-    } else if constexpr (i.form.code == Code::Call) {
-      constexpr Function kernel = function<plan, Task{i.imm, Mode::Scalar, Task::Role::Choose}>;
-      if constexpr (task.loop == ir::root)
-        run_step(s, i.imm, kernel);
-      else
-        kernel(s.scratch, s.context);
-    } else if constexpr (i.form.code == Code::Launch) {
-      launch<plan, task.loop, static_cast<Mode>(i.imm)>(s);
-    } else {
-      execute<i.form>(s, std::integral_constant<Word, i.imm>::value, WEFT_VARIABLE(0),
-                      WEFT_VARIABLE(1), WEFT_VARIABLE(2), WEFT_VARIABLE(3), WEFT_VARIABLE(4));
-    }
-  }
-
-#undef WEFT_VARIABLE
-
   static constexpr bool holds(bool going) { return going; }
   static constexpr bool holds(All /*always*/) { return true; }
 
+  // GCC copies and optimises a body again at each level of calls, so there is one for each region
+  // and none for a plain instruction.
+  template <int K, Instruction... I>
+  struct Region;
+
   template <int K, int... J>
-  WEFT_INLINE static void steps([[maybe_unused]] Set& v, [[maybe_unused]] const Surroundings& s,
-                                std::integer_sequence<int, J...> /*each*/) {
-    // A list, since Clang limits the length of a fold.
-    [[maybe_unused]] const int order[] = {0, (step<children_of<listing, K>.at[J]>(v, s), 0)...};
-  }
-  template <int K>
-  WEFT_INLINE static void body(Set& v, const Surroundings& s) {
-    steps<K>(v, s, std::make_integer_sequence<int, child_count(listing, K)>{});
-  }
+  static auto region(std::integer_sequence<int, J...> /*children*/) -> Region<K, listing.code[children_of<listing, K>.at[J]]...>;
+
+  template <int K, class = void>
+  struct Runner : decltype(region<K>(std::make_integer_sequence<int, child_count(listing, K)>{})) {};
+  template <class Void>
+  struct Runner<plain, Void> : Plain {};
+
+  template <int K, Instruction... I>
+  struct Region {
+#define WEFT_VARIABLE(k) \
+  static_cast<In<I.form.banks[k]>&>(v).at[std::integral_constant<int, I.numbers[k]>::value]
+// A list, since Clang limits the length of a fold.
+#define WEFT_BODY                                                                                  \
+  [[maybe_unused]] const int order[] = {                                                           \
+      0, (Runner<I.position>::template execute<I.form>(                \
+              &v, s, std::integral_constant<Word, I.imm>::value, WEFT_VARIABLE(0), WEFT_VARIABLE(1), \
+              WEFT_VARIABLE(2), WEFT_VARIABLE(3), WEFT_VARIABLE(4)),                               \
+          0)...}
+
+    template <Form form, class R, class A, class B, class C, class D>
+    WEFT_INLINE static void execute(Set* variables, const Surroundings& s, Word /*imm*/, R& r, const A& a, const B& b, const C&, const D&) {
+      constexpr Word imm = listing.code[K].imm;
+      [[maybe_unused]] Set& v = *variables;
+      if constexpr (form.op == Op::Loop) {
+        for (std::int64_t n = 0; n < a && holds(b); ++n) {
+          r = n;
+          WEFT_BODY;
+        }
+      } else if constexpr (form.op != Op::Effect) {
+        if (holds(a)) {
+          WEFT_BODY;
+        }
+      } else if constexpr (form.code == Code::Launch) {
+        launch<plan, task.loop, static_cast<Mode>(imm)>(s);
+      } else if constexpr (task.loop == ir::root) {
+        run_step(s, imm, function<plan, Task{imm, Mode::Scalar, Task::Role::Choose}>);
+      } else {
+        function<plan, Task{imm, Mode::Scalar, Task::Role::Choose}>(s.scratch, s.context);
+      }
+    }
+#undef WEFT_BODY
+#undef WEFT_VARIABLE
+  };
 };
 
 template <const auto& plan, Task task>
@@ -339,5 +351,6 @@ template <const auto& plan, Task task>
   Word scratch[scratch_count + 1];
   scratch[0] = 0;
   std::array<memory::Buffer, slot_count> slots;
-  Code::template body<0>(variables, {frame, scratch, slots.data(), context});
+  All nothing;
+  Code::template Runner<0>::template execute<Form{Op::Root, {}, 0, {}}>(&variables, {frame, scratch, slots.data(), context}, 0, nothing, nothing, nothing, nothing, nothing);
 }
