@@ -87,7 +87,7 @@ class Buffers : public Values {
           Term(b, whole(offset)) * in.interleaved + copy * machine.lanes % in.interleaved;
       offset = is_pack(start) ? Lifted{start + iota()} : Lifted{start, b.index(1)};
     }
-    const Type type = g.type(node) == Type::Bool ? Type::U8 : g.type(node);
+    const Type type = stored_type(g.type(node));
     if (is_pack(offset.base))
       return {type, current(in.address), none, offset.base,
               !in.interleaved && !is_read_from_memory(offset_node, 6)};
@@ -182,6 +182,13 @@ class Buffers : public Values {
     return combine(guesses.op(id), x, affine_value(guesses, g.arg(id, 1), index_of));
   }
 
+  /// Whether a Store's buffer is so large that it should bypass the caches.
+  constexpr Term is_streamed(Id store) {
+    const Id node = g.arg(store);
+    if (!is_written_once(store)) return {b, b.truth(false)};
+    return current(buffer(node).length) >= memory::streamed_bytes / size_of(g.type(node));
+  }
+
   Id lanes_loop = none;
   Id steady_below = root;  ///< Earlier buffers stay as they are while the lanes run,
   Ids changing;            ///< but for these.
@@ -234,11 +241,9 @@ class Buffers : public Values {
     const auto address = [&](int k) { return split(cells(node, g.arg(store, 1), k).address); };
     while (copy > 0 && address(copy - 1).rest.id == address(copy).rest.id) --copy;
     const Term start = address(copy).rest + address(copy).constant;
-    const Term large =
-        current(buffer(node).length) >= memory::streamed_bytes / size_of(g.type(node));
     const Term long_rows(
         b, run_length ? (Term(b, run_length) >= tuning::shortest_streamed_row).id : b.truth(false));
-    return equal(start & select(large, select(long_rows, index(15), 63), -1), 0);
+    return equal(start & select(is_streamed(store), select(long_rows, index(15), 63), -1), 0);
   }
 
   // A buffer that one kernel fills, and does not read back.

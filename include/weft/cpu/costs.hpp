@@ -49,8 +49,9 @@ class Costs : public Lanes {
     const bool nested = holds_loop(g, loop);
     const bool has_maps = holds_long_for(loop);
     const Id flat = machine.tuned && loop == known ? flat_partner(g, loop) : none;
-    const bool lanes = !flat && differences.allows_lanes() &&
-                       (!has_maps || (machine.tuned && is_regular(loop, differences) && !is_heavy_nest(loop)));
+    const bool lanes =
+        !flat && differences.allows_lanes() &&
+        (!has_maps || (machine.tuned && is_regular(loop, differences) && !is_heavy_nest(loop)));
     List<Version> found;
     if (lanes) {
       const Interior guesses(g, loop, false);
@@ -94,7 +95,9 @@ class Costs : public Lanes {
   constexpr bool is_heavy_nest(Id loop) const {
     int products = 0;
     for (Id id = loop + 1; id < g[loop].end; ++id)
-      if (g.nodes[id].op == Op::For && g.op(g.arg(id)) != Op::Const && enclosing_loop(g, id) != loop) ++products;
+      if (g.nodes[id].op == Op::For && g.op(g.arg(id)) != Op::Const &&
+          enclosing_loop(g, id) != loop)
+        ++products;
     return products > 2;
   }
 

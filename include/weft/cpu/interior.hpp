@@ -37,6 +37,8 @@ class Interior {
   constexpr Guess guess(Id id) const { return id > loop_ ? guesses_[id - loop_] : Guess::Unknown; }
   constexpr bool empty() const { return tests_.empty() && unit_strides_.empty(); }
 
+  constexpr bool assumes_unit(Id stride) const { return unit_strides_.contains(stride); }
+
   /// Whether a guess is likely to be wrong near the ends of the range.
   constexpr bool has_edges() const { return has_edges_; }
 

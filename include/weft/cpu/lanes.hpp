@@ -260,7 +260,7 @@ class Lanes : public Regions {
       for (int k = 0; k < g.fields(fold); ++k, table = table + Term(b, cut.parts) * bytes)
         for (int copy = 0; copy < copies(); ++copy) {
           const Id sum = accumulator(fold).variables[copy * g.fields(fold) + k];
-          const Type type = b.type(sum) == Type::Bool ? Type::U8 : b.type(sum);
+          const Type type = stored_type(b.type(sum));
           const Term row =
               table + (rows == lanes ? index(0) : term(rows, copy) * width * size_of(type));
           const Id address = index_arithmetic(

@@ -56,8 +56,7 @@ template <const auto& listing, int Region>
 inline constexpr auto children_of = [] {
   Children<child_count(listing, Region)> found{};
   int count = 0;
-  for (int k = Region + 1; k < listing.ends[Region]; k = listing.ends[k])
-    found.at[count++] = k;
+  for (int k = Region + 1; k < listing.ends[Region]; k = listing.ends[k]) found.at[count++] = k;
   return found;
 }();
 

@@ -23,6 +23,9 @@ constexpr Machine machine_for(Isa isa) {
   return {4, 16, false, false};
 }
 
+/// Booleans are bytes in memory.
+constexpr Type stored_type(Type type) { return type == Type::Bool ? Type::U8 : type; }
+
 /// The low byte of a Pure, Impure, Index or Effect node's imm. The rest is the `detail` below. A
 /// mask comes last, and may be left out.
 enum class Code : std::uint8_t {
@@ -53,24 +56,25 @@ enum class Code : std::uint8_t {
   Prefetch,      ///< (address)
 
   // The function's surroundings. Those that take many operands find them in the scratch words.
-  Put,        ///< (value): to word `detail` of the frame
-  Pass,       ///< (value): to scratch word `detail`
-  Back,       ///< from scratch word `detail`
-  Reserve,    ///< the address of slot `detail`, with room for: element bytes, rank, extents...
-  Claim,      ///< the same for the result (detail >> 16), which may be the caller's memory
-  SwapSlots,  ///< detail and (detail >> 16)
-  Release,    ///< slot `detail`
-  Shape,      ///< (extent or scalar): word (detail >> 16) of result `detail`
-  Yield,      ///< slot `detail` becomes the result (detail >> 16)
-  Fail,       ///< failure `detail`, showing (detail >> 16) words
-  Stage,      ///< (a zero as wide as an element): fills a panel; see `transfer`
-  Unstage,    ///< the reverse
-  Skew,       ///< says that a stencil's step comes next; see `Skew::announce`
-  Copy,       ///< (a zero as wide as an element); see `copy_nest`
-  Sort,       ///< (a zero of the elements' type): from, to, count, step; `detail` asks for indices
-  HostCall,   ///< the function of failure `detail`, on the scratch words
-  Call,       ///< runs the loop `detail`, on the frame in scratch
-  Launch,     ///< runs the function's own loop in the Mode `detail`, on its own frame
+  Put,         ///< (value): to word `detail` of the frame
+  Pass,        ///< (value): to scratch word `detail`
+  Back,        ///< from scratch word `detail`
+  Reserve,     ///< the address of slot `detail`, with room for: element bytes, rank, extents...
+  Claim,       ///< the same for the result (detail >> 16), which may be the caller's memory
+  SwapSlots,   ///< detail and (detail >> 16)
+  Release,     ///< slot `detail`
+  Shape,       ///< (extent or scalar): word (detail >> 16) of result `detail`
+  Yield,       ///< slot `detail` becomes the result (detail >> 16)
+  Fail,        ///< failure `detail`, showing (detail >> 16) words
+  Stage,       ///< (a zero as wide as an element): fills a panel; see `transfer`
+  Unstage,     ///< the reverse
+  Skew,        ///< says that a stencil's step comes next; see `Skew::announce`
+  FillWindow,  ///< (a zero as wide as an element, a zero index); see `fill_window`
+  Copy,        ///< (a zero as wide as an element); see `copy_nest`
+  Sort,        ///< (a zero of the elements' type): from, to, count, step; `detail` asks for indices
+  HostCall,    ///< the function of failure `detail`, on the scratch words
+  Call,        ///< runs the loop `detail`, on the frame in scratch
+  Launch,      ///< runs the function's own loop in the Mode `detail`, on its own frame
 };
 
 enum class Pattern : std::uint8_t {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/cpu/buffers.hpp>
+#include <weft/cpu/ragged.hpp>
 
 namespace weft::cpu {
 
@@ -37,8 +38,9 @@ class Panels : public Buffers {
   }
 
   constexpr void reserve_panel(const Staged& staged, Id height, int packs) {
-    const Id address =
-        reserve(slots++, g.type(g.arg(staged.first())), {height, b.index(packs * machine.lanes)});
+    // One that is written has as much room again, to put its cells in order.
+    const int width = packs * machine.lanes * (g.op(staged.first()) == Op::Store ? 2 : 1);
+    const Id address = reserve(slots++, g.type(g.arg(staged.first())), {height, b.index(width)});
     panels.push({staged, address, packs});
   }
 
@@ -64,13 +66,59 @@ class Panels : public Buffers {
     const bool downwards = staged.step() && staged.step() < lanes.loop;
     pass_all({panel.address, current(buffer(node).address) + first * bytes, across, along,
               lanes.count, b.index(panel.packs * machine.lanes), height,
-              downwards ? along * height : across * Term(b, lanes.count)});
+              writes(panel) ? is_streamed(staged.first())
+              : downwards   ? along * height
+                            : across * Term(b, lanes.count)});
     effect(writes(panel) ? Code::Unstage : Code::Stage,
            {b.constant(integer_type(bytes, false), 0)});
   }
 
-  /// Lowers a Load or a Store, if it has a panel.
+  /// Gives each ragged gather in `rows` a window, which starts empty.
+  constexpr void open_windows(Id rows) {
+    for (const RaggedGather& gather : RaggedGathers::of(g, rows))
+      windows_.push({gather, reserve(slots++, g.type(gather.load), {b.index(tuning::window)}),
+                     variable(index(largest_size), false)});
+  }
+
+  constexpr bool has_window(Id row) const {
+    for (const Window& window : windows_)
+      if (window.gather.row == row) return true;
+    return false;
+  }
+
+  /// Makes the windows cover a row.
+  constexpr void move_windows(Id row) {
+    for (const Window& window : windows_) {
+      if (window.gather.row != row) continue;
+      const Term start = term(window.gather.start);
+      const Buffer table = buffer(g.arg(window.gather.load));
+      const Buffer indices = buffer(window.gather.indices);
+      const Type index_type = g.type(indices.node);
+      when(!within(start - get(window.first), tuning::window + 1 - term(g.arg(row))), [&] {
+        set(window.first, start);
+        pass_all({window.address, current(table.address), current(table.length),
+                  current(indices.address) + start * size_of(index_type),
+                  ir::min(current(indices.length) - start, tuning::window)});
+        effect(Code::FillWindow, {b.constant(integer_type(size_of(g.type(table.node)), false), 0),
+                                  b.constant(index_type, 0)});
+      });
+    }
+  }
+
+  /// Lowers a Load or a Store, if it has a panel or a window.
   constexpr bool lower_staged(Id id) {
+    for (const Window& window : windows_) {
+      if (window.gather.load != id || !interior) continue;
+      define(id, copies(), [&](int copy) {
+        const Type type = stored_type(g.type(id));
+        const Term cell = Term(b, lifted(window.gather.position, copy).base) - get(window.first);
+        return cast(
+            b, g.type(id),
+            read({type, Term(b, window.address) + cell * size_of(type), b.index(1), none, false},
+                 masks[copy], Op::Impure));
+      });
+      return true;
+    }
     for (const Panel& panel : panels)
       for (const Staged::Member& member : panel.staged.members) {
         if (member.access != id) continue;
@@ -89,6 +137,12 @@ class Panels : public Buffers {
   List<Part> parts;  ///< Of the inner loops that do not run whole.
 
  private:
+  struct Window {
+    RaggedGather gather;
+    Id address;
+    Id first;  // A variable: the position of its first cell.
+  };
+
   constexpr Cells row_of(const Panel& panel, const Staged::Member& member, int copy) {
     const Type stored = g.type(g.arg(member.access));
     const int pack_bytes = machine.lanes * size_of(stored);
@@ -96,8 +150,10 @@ class Panels : public Buffers {
                                  : index(member.field);
     const Id address =
         Term(b, panel.address) + row * (panel.packs * pack_bytes) + copy % panel.packs * pack_bytes;
-    return {stored == Type::Bool ? Type::U8 : stored, address, b.index(1), none, false};
+    return {stored_type(stored), address, b.index(1), none, false};
   }
+
+  List<Window> windows_;
 };
 
 }  // namespace weft::cpu

@@ -149,16 +149,21 @@ struct Unrolling {
   int rows;
 };
 
+constexpr int folded_registers(const Graph& g, Id loop) {
+  int count = 0;
+  for (const Id fold : members(g, loop, Op::Fold))
+    for (const Id result : g.args(g.arg(fold))) count += registers_for(g.type(result));
+  return count;
+}
+
 // The registers that one copy of the busiest innermost loop carries from step to step.
 constexpr int carried_registers(const Graph& g, Id loop) {
   int most = 1;
   for (Id inner = loop; inner < g[loop].end; ++inner) {
     if (!is_loop(g.nodes[inner].op) || holds_loop(g, inner)) continue;
-    int carried = 0;
+    int carried = folded_registers(g, inner);
     for (Id id = inner + 1; id < g[inner].end; ++id) {
       if (g.op(id) == Op::Set && g.arg(id) < inner) carried += registers_for(g.type(g.arg(id)));
-      if (g.op(id) == Op::Fold)
-        for (const Id result : g.args(g.arg(id))) carried += registers_for(g.type(result));
     }
     most = carried > most ? carried : most;
   }
@@ -183,15 +188,16 @@ constexpr Unrolling unrolling(const Graph& g, const Machine& machine, Id rows, I
   }
   const bool nested = holds_loop(g, lanes);
   int packs = nested ? 8 : 4;
-  int jam = 1;
+  int held = 2 * carried;  // Registers that each pack needs.
   if (nested) {
     const Variance differences(g, lanes);
-    for (Id id = lanes + 1; id < g[lanes].end; ++id)
-      if (const int own = g.nodes[id].op == Op::For ? jam_factor(g, differences, id) : 1; own > jam)
-        jam = own;
+    for (Id id = lanes + 1; id < g[lanes].end; ++id) {
+      const int jam = g.nodes[id].op == Op::For ? jam_factor(g, differences, id) : 1;
+      const int own = jam > 1 ? (jam + 2) * carried + folded_registers(g, id) : 0;
+      held = own > held ? own : held;
+    }
   }
-  while (packs > 1 &&
-         (packs * size > (nested ? 400 : 128) || packs * jam * carried * 2 > machine.registers))
+  while (packs > 1 && (packs * size > (nested ? 400 : 128) || packs * held > machine.registers))
     packs /= 2;
   // Narrow fields are staged a whole register at a time.
   if (packs < 4 && size <= 128 && rows == lanes && stages_narrow_elements(g, lanes)) packs = 4;

@@ -117,10 +117,12 @@ class Lowering final : public Costs {
       if (cut.loop)
         run_parts_in_lanes(loop, begin, end);
       else
-        run_in_lanes(loop, begin, end, machine.tuned && !is_spare(loop) ? Bodies::Both : Bodies::Masked);
+        run_in_lanes(loop, begin, end,
+                     machine.tuned && !is_spare(loop) ? Bodies::Both : Bodies::Masked);
     } else if (task.mode == Mode::Tiled) {
       run_in_tiles(loop, only_inner_map(g, loop), begin, end);
     } else {
+      if (machine.tuned) open_windows(loop);
       bind(loop, {begin + Term(b, b.open(Op::Loop, {end - begin}))});
       lower_children(loop);
       b.close();
@@ -131,11 +133,14 @@ class Lowering final : public Costs {
   }
 
   constexpr bool runs_inline(Id loop) const {
-    return outermost_for(g, loop) != loop && !holds_loop(g, loop) && Variance(g, loop).allows_lanes();
+    return outermost_for(g, loop) != loop && !holds_loop(g, loop) &&
+           Variance(g, loop).allows_lanes();
   }
 
   // A large program cannot afford to tune the functions that only very long rows reach.
-  constexpr bool is_spare(Id loop) const { return g.size > tuning::large_program && runs_inline(loop); }
+  constexpr bool is_spare(Id loop) const {
+    return g.size > tuning::large_program && runs_inline(loop);
+  }
 
   // Until it is finishing, the range is of parts, and each has all of the loop.
   constexpr void run_parts_in_lanes(Id loop, Term begin, Term end) {
@@ -176,13 +181,15 @@ class Lowering final : public Costs {
     const Term n = term(g.arg(loop));
     // A call would cost a row that is not long a large part of its time.
     const bool inlines = runs_inline(loop);
-    Term brief = inlines ? n < tuning::shortest_task : Term(b, b.truth(false));
+    Term brief = inlines ? n < (has_window(loop) ? tuning::window / 2 : tuning::shortest_task)
+                         : Term(b, b.truth(false));
     Bodies bodies = machine.tuned ? Bodies::Both : Bodies::Masked;
     if (const Interior guesses(g, loop, false); inlines && machine.tuned && !guesses.has_edges()) {
       brief = brief & confirm(guesses, loop, index(0), ir::max(n - 1, 0));
       bodies = Bodies::Confirmed;
     }
     when(brief, [&] {
+      move_windows(loop);
       ahead = ir::max(n, tuning::prefetch_distance);
       run_in_lanes(loop, index(0), n, bodies);
       ahead = none;

@@ -25,7 +25,9 @@ inline constexpr std::int64_t prefetch_distance = 512;  ///< In elements.
 inline constexpr std::int64_t longest_prefetched_row = 1 << 15;
 inline constexpr std::int64_t longest_panel = 1 << 16;  ///< In steps.
 inline constexpr std::int64_t tile_rows = 252;          ///< That share one staged panel.
-inline constexpr std::int64_t shortest_part = 512;      ///< Of a reduction that is split.
+inline constexpr std::int64_t window =
+    1024;  ///< Of a ragged gather. Rows over half as long do without.
+inline constexpr std::int64_t shortest_part = 512;  ///< Of a reduction that is split.
 inline constexpr std::int64_t skewed_bytes =
     704 << 10;                           ///< What a stencil keeps in cache from step to step,
 inline constexpr int deepest_skew = 32;  ///< for at most this many kernels.
@@ -46,7 +48,7 @@ inline constexpr std::int64_t longest_lane_sum = 1 << 18;  ///< Longer float sum
 inline constexpr std::int64_t longest_private = 1 << 11;   ///< Of an array that each lane has.
 inline constexpr std::int64_t shortest_task = 1 << 14;     ///< A shorter inner loop runs inline.
 inline constexpr int longest_repeated_body = 1000;  ///< In nodes. Masks cost a longer one nothing.
-inline constexpr int large_program = 100;  ///< In nodes.
+inline constexpr int large_program = 100;           ///< In nodes.
 inline constexpr int longest_unrolled = 4;
 
 }  // namespace weft::cpu::tuning

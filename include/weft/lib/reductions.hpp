@@ -31,15 +31,17 @@ struct Reduction {
 /// none.
 constexpr Id best_position(ir::Builder& b, ir::Op op, Id xs) {
   const Type type = b.type(xs);
-  const Id better = ir::lambda(
-      b, {type, Type::I64, type, Type::I64}, ir::Calls([&](const Ids& in) {
-        const ir::Term held(b, in[0]);
-        const ir::Term other(b, in[2]);
-        const ir::Term replace =
-            equal(held, held) & !(op == ir::Op::Min ? held <= other : other <= held);
-        return Ids{ir::select(b, replace, in[2], in[0]), ir::select(b, replace, in[3], in[1])};
-      }),
-      ir::flag::promised);
+  const Id better =
+      ir::lambda(b, {type, Type::I64, type, Type::I64}, ir::Calls([&](const Ids& in) {
+                   const ir::Term held(b, in[0]);
+                   const ir::Term other(b, in[2]);
+                   const ir::Term replace =
+                       equal(held, held) & !(op == ir::Op::Min ? held <= other : other <= held);
+                   // The value does not wait for `replace`, which shortens the chain from step to
+                   // step.
+                   return Ids{ir::binary(b, op, held, other), ir::select(b, replace, in[3], in[1])};
+                 }),
+                 ir::flag::promised);
   const ir::Term n(b, b.extent(xs, 0));
   return ir::fold(b, n, better, {b.constant(type, ir::neutral(op, type)), ir::min(n - 1, 0)},
                   ir::Calls([&](const Ids& i) { return Ids{ir::element(b, xs, i[0]), i[0]}; }))[1];

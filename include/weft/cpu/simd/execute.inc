@@ -187,38 +187,41 @@ WEFT_INLINE void with_surroundings(const Surroundings& s, Word imm, R& r, A a) {
 }
 
 struct Plain {
-/// One instantiation serves every instruction of a form, in every program.
-template <Form form, class R, class A, class B, class C, class D>
-WEFT_INLINE static void execute(void* /*variables*/, const Surroundings& s, Word imm, R& r, A& a, const B& b, const C& c,
-                         const D& d) {
-  using T = CppType<form.banks[0] % 12>;
-  if constexpr (is_scalar_op(form.op) && form.banks[0] < 12)
-    on_scalars<form.op>(r, a, b, c);
-  else if constexpr (is_scalar_op(form.op))
-    on_packs<form.op, T>(r, a, b, c);
-  else if constexpr (form.op == Op::Const)
-    r = from_word<T>(imm);
-  else if constexpr (form.op == Op::Input)
-    r = from_word<T>(s.frame[imm]);
-  else if constexpr (form.op == Op::Set && Scalar<A>)
-    a = b;
-  else if constexpr (form.op == Op::Set)
-    a = pack_of(b);
-  else if constexpr (form.op != Op::Effect && Scalar<R>)
-    r = a;
-  else if constexpr (form.op != Op::Effect)
-    r = pack_of(a);
-  else if constexpr (form.code < Code::Load)
-    across_lanes<form, T>(r, a, b, c);
-  else if constexpr (form.code < Code::Store)
-    read_memory<form, T>(r, a, b, c);
-  else if constexpr (form.code < Code::Prefetch)
-    write_memory<form>(a, b, c, d);
-  else if constexpr (form.code == Code::Prefetch)
-    __builtin_prefetch(pointer<char>(a), 0, 2);
-  else
-    with_surroundings<form>(s, imm, r, a);
-}
+  /// One instantiation serves every instruction of a form, in every program.
+  template <Form form, class R, class A, class B, class C, class D>
+  WEFT_INLINE static void execute(void* /*variables*/, const Surroundings& s, Word imm, R& r, A& a,
+                                  const B& b, const C& c, const D& d) {
+    using T = CppType<form.banks[0] % 12>;
+    if constexpr (is_scalar_op(form.op) && form.banks[0] < 12)
+      on_scalars<form.op>(r, a, b, c);
+    else if constexpr (is_scalar_op(form.op))
+      on_packs<form.op, T>(r, a, b, c);
+    else if constexpr (form.op == Op::Const)
+      r = from_word<T>(imm);
+    else if constexpr (form.op == Op::Input)
+      r = from_word<T>(s.frame[imm]);
+    else if constexpr (form.op == Op::Set && Scalar<A>)
+      a = b;
+    else if constexpr (form.op == Op::Set)
+      a = pack_of(b);
+    else if constexpr (form.op != Op::Effect && Scalar<R>)
+      r = a;
+    else if constexpr (form.op != Op::Effect)
+      r = pack_of(a);
+    else if constexpr (form.code < Code::Load)
+      across_lanes<form, T>(r, a, b, c);
+    else if constexpr (form.code < Code::Store)
+      read_memory<form, T>(r, a, b, c);
+    else if constexpr (form.code < Code::Prefetch)
+      write_memory<form>(a, b, c, d);
+    else if constexpr (form.code == Code::FillWindow)
+      fill_window(pointer<A>(s.scratch[0]), pointer<A>(s.scratch[1]), s.scratch[2],
+                  pointer<B>(s.scratch[3]), s.scratch[4]);
+    else if constexpr (form.code == Code::Prefetch)
+      __builtin_prefetch(pointer<char>(a), 0, 2);
+    else
+      with_surroundings<form>(s, imm, r, a);
+  }
 };
 
 template <const auto& plan, Task task>
@@ -240,8 +243,7 @@ template <const auto& plan, Id loop, Mode mode, std::size_t... K>
 struct KernelFor<plan, loop, mode, std::index_sequence<K...>> {
   static constexpr const Interface& face = interface_of<plan, loop>;
   template <std::size_t J>
-  using Cell =
-      CppType<static_cast<int>(face.bins[J].type == Type::Bool ? Type::U8 : face.bins[J].type)>;
+  using Cell = CppType<static_cast<int>(stored_type(face.bins[J].type))>;
   static constexpr Bins bins[] = {
       {face.bins[K].word, sizeof(Cell<K>), fill_neutral<face.bins[K].op, Cell<K>>,
        merge_cells<face.bins[K].op, Cell<K>>}...,
@@ -297,10 +299,12 @@ struct Expansion {
   struct Region;
 
   template <int K, int... J>
-  static auto region(std::integer_sequence<int, J...> /*children*/) -> Region<K, listing.code[children_of<listing, K>.at[J]]...>;
+  static auto region(std::integer_sequence<int, J...> /*children*/)
+      -> Region<K, listing.code[children_of<listing, K>.at[J]]...>;
 
   template <int K, class = void>
-  struct Runner : decltype(region<K>(std::make_integer_sequence<int, child_count(listing, K)>{})) {};
+  struct Runner : decltype(region<K>(std::make_integer_sequence<int, child_count(listing, K)>{})) {
+  };
   template <class Void>
   struct Runner<plain, Void> : Plain {};
 
@@ -309,15 +313,16 @@ struct Expansion {
 #define WEFT_VARIABLE(k) \
   static_cast<In<I.form.banks[k]>&>(v).at[std::integral_constant<int, I.numbers[k]>::value]
 // A list, since Clang limits the length of a fold.
-#define WEFT_BODY                                                                                  \
-  [[maybe_unused]] const int order[] = {                                                           \
-      0, (Runner<I.position>::template execute<I.form>(                \
-              &v, s, std::integral_constant<Word, I.imm>::value, WEFT_VARIABLE(0), WEFT_VARIABLE(1), \
-              WEFT_VARIABLE(2), WEFT_VARIABLE(3), WEFT_VARIABLE(4)),                               \
+#define WEFT_BODY                                                                      \
+  [[maybe_unused]] const int order[] = {                                               \
+      0, (Runner<I.position>::template execute<I.form>(                                \
+              &v, s, std::integral_constant<Word, I.imm>::value, WEFT_VARIABLE(0),     \
+              WEFT_VARIABLE(1), WEFT_VARIABLE(2), WEFT_VARIABLE(3), WEFT_VARIABLE(4)), \
           0)...}
 
     template <Form form, class R, class A, class B, class C, class D>
-    WEFT_INLINE static void execute(Set* variables, const Surroundings& s, Word /*imm*/, R& r, const A& a, const B& b, const C&, const D&) {
+    WEFT_INLINE static void execute(Set* variables, const Surroundings& s, Word /*imm*/, R& r,
+                                    const A& a, const B& b, const C&, const D&) {
       constexpr Word imm = listing.code[K].imm;
       [[maybe_unused]] Set& v = *variables;
       if constexpr (form.op == Op::Loop) {
@@ -352,5 +357,7 @@ template <const auto& plan, Task task>
   scratch[0] = 0;
   std::array<memory::Buffer, slot_count> slots;
   All nothing;
-  Code::template Runner<0>::template execute<Form{Op::Root, {}, 0, {}}>(&variables, {frame, scratch, slots.data(), context}, 0, nothing, nothing, nothing, nothing, nothing);
+  Code::template Runner<0>::template execute<Form{Op::Root, {}, 0, {}}>(
+      &variables, {frame, scratch, slots.data(), context}, 0, nothing, nothing, nothing, nothing,
+      nothing);
 }

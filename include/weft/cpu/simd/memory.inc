@@ -237,6 +237,26 @@ WEFT_INLINE Mask first_lanes(std::int64_t count) {
   return mask_of(count >= lanes ? every_lane : count <= 0 ? 0 : (1U << count) - 1);
 }
 
+/// Gathers ahead of the checks, so an index that is out of range reads the last element instead.
+template <class T, class I>
+[[gnu::noinline]] WEFT_OPTIMISED void fill_window(T* window, const T* table, std::int64_t size,
+                                                  const I* indices, std::int64_t count) {
+  using Unsigned = std::conditional_t<sizeof(I) == 8, std::uint64_t, std::uint32_t>;
+  if (size == 0) return;
+  const auto last = static_cast<Unsigned>(std::min<std::uint64_t>(
+      static_cast<std::uint64_t>(size - 1), std::numeric_limits<Unsigned>::max()));
+  std::int64_t at = 0;
+  for (; at + lanes <= count; at += lanes) {
+    __builtin_prefetch(pointer<I>(reinterpret_cast<Word>(indices + at) + count * Word{sizeof(I)}),
+                       0, 2);
+    store(window + at,
+          gather(table, apply<Op::Min>(bits_as<Unsigned>(load(indices + at, All{})), splat(last)),
+                 All{}),
+          All{});
+  }
+  for (; at < count; ++at) window[at] = table[std::min(static_cast<Unsigned>(indices[at]), last)];
+}
+
 /// Sets cells to a monoid's neutral element.
 template <Op op, class T>
 void fill_neutral(void* cells, std::int64_t count) {

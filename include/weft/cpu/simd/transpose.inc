@@ -121,7 +121,18 @@ WEFT_INLINE void transpose(const Transposition<T>& t) {
                              t.rows - done, t.columns, t.ahead});
 }
 
+template <class T>
+WEFT_INLINE void empty_panel(T* panel, T* cells, std::int64_t lane_stride, std::int64_t count,
+                             std::int64_t width, std::int64_t steps, bool streams) {
+  T* const ordered = streams ? panel + steps * width : cells;
+  transpose<true, T>({ordered, lane_stride, panel, width, steps, count, 0});
+  if (memory::Upcoming nothing{}; streams)
+    memory::stream_bytes(reinterpret_cast<std::byte*>(cells), reinterpret_cast<std::byte*>(ordered),
+                         static_cast<std::size_t>(count * steps) * sizeof(T), nothing);
+}
+
 /// Fills or empties a panel of `steps` rows that are `width` apart, and have `count` lanes each.
+/// `next` says how far on the next one will be filled from, or whether to bypass the caches.
 template <Code code, class T>
 [[gnu::noinline]] WEFT_OPTIMISED void transfer(T* panel, T* cells, std::int64_t lane_stride,
                                                std::int64_t step_stride, std::int64_t count,
@@ -132,7 +143,8 @@ template <Code code, class T>
       transpose<false, T>({panel, width, cells, lane_stride, count, steps,
                            std::max(next, std::int64_t{2048 / sizeof(T)})});
     else
-      transpose<true, T>({cells, lane_stride, panel, width, steps, count, 0});
+      empty_panel(panel, cells, lane_stride, count, width, steps,
+                  next != 0 && lane_stride == steps);
   } else {
     for (std::int64_t step = 0; step < steps; ++step)
       for (std::int64_t lane = 0; lane < count; lane += lanes) {
