@@ -42,3 +42,4 @@ weft_test_folder(gpu nested)
 
 add_subdirectory(gpu)
 add_subdirectory(compile_errors)
+add_subdirectory(flags)

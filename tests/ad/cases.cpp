@@ -101,6 +101,17 @@ TEST_CASE("the unchosen side adds nothing, not even NaN") {
   });
 }
 
+TEST_CASE("nor does a row of a matrix product that a select leaves out") {
+  constexpr auto f = weft::fn([](auto weights, auto data) {
+    const auto scores = weft::matmul(data, weights);
+    return weft::sum(weft::select(scores == scores, scores, 0));
+  });
+  const Floats data{1, 2, not_a_number, 5, 3, 4};
+  on_every_target([&](auto target) {
+    CHECK(same(weft::grad(f)(target, Floats{1, -1}, weft::view(data.data(), 3, 2)), {4, 6}));
+  });
+}
+
 TEST_CASE("stop_gradient, custom_vjp and integers") {
   constexpr auto f = weft::fn([](auto x, auto n) {
     const auto clipped = weft::custom_vjp([](auto t) { return weft::lgamma(t); },

@@ -235,3 +235,15 @@ TEST_CASE("a scan over rows whose values come from scans of their own") {
     CHECK(same(program(target, weft::view(xs.data(), rows, columns)), expected));
   });
 }
+
+TEST_CASE("a loop may count or copy a value that was made outside it") {
+  constexpr auto program = weft::fn([](auto xs, auto k) {
+    auto count = weft::sum(weft::map([&](auto) { return weft::cast<Index>(k > 0); }, xs));
+    return std::tuple{count, weft::replicate(2, weft::replicate(k + 4, xs[k]))};
+  });
+  on_every_target([&](auto target) {
+    const auto [count, copies] = program(target, Ints{4, 5, 6, 7, 8}, 1);
+    CHECK(count == 5);
+    CHECK(same(copies, Ints(10, 5)));
+  });
+}

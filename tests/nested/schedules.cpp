@@ -35,6 +35,47 @@ TEMPLATE_TEST_CASE("short rows are read and written through panels", "", std::ui
     }
 }
 
+TEST_CASE("so are small matrices, unless their rows are padded") {
+  constexpr auto squares = weft::fn(
+      [](auto batch) { return weft::map([](auto a) { return weft::matmul(a, a); }, batch); });
+  const Index count = 403, m = 3;
+  for (const Index pitch : {m, m + 1}) {
+    const auto xs = random_integers(count * m * pitch, -9, 9);
+    const auto batch = weft::strided_view(xs.data(), {count, m, m}, {m * pitch, pitch, Index{1}});
+    const auto expected = tabulated(count, m * m, [&](Index t, Index cell) {
+      int sum = 0;
+      for (Index k = 0; k < m; ++k) sum += batch(t, cell / m, k) * batch(t, k, cell % m);
+      return sum;
+    });
+    on_cpu_targets([&](auto target) { CHECK(same(squares(target, batch), expected)); });
+  }
+}
+
+TEST_CASE(
+    "a gather in ragged rows runs ahead of them, but fails only for a row that is asked for") {
+  constexpr auto totals = weft::fn([](auto offsets, auto indices, auto table) {
+    return weft::map([&](auto row) { return weft::sum(weft::gather(table, row)); },
+                     weft::segments(offsets, indices));
+  });
+  Ints offsets{3};
+  for (const int length : random_integers(900, 0, 40))
+    offsets.push_back(offsets.back() + (length == 7 ? 600 : length));
+  const auto table = random_integers(77, -99, 99);
+  auto indices = random_integers<std::int16_t>(offsets.back() + 2, 0, 76);
+  indices.front() = indices.back() = -1;
+  const auto expected = tabulated(900, [&](Index i) {
+    Index sum = 0;
+    for (int k = offsets[i]; k < offsets[i + 1]; ++k) sum += table[indices[k]];
+    return sum;
+  });
+  on_cpu_targets(
+      [&](auto target) { CHECK(same(totals(target, offsets, indices, table), expected)); });
+  indices[5] = 77;
+  on_cpu_targets([&](auto target) {
+    CHECK_THROWS_AS(totals(target, offsets, indices, table), weft::IndexError);
+  });
+}
+
 TEST_CASE("a reduction over products keeps its order when several run side by side") {
   constexpr auto nearest = weft::fn([](auto points, auto centres) {
     return weft::map([&](auto point) { return weft::argmax(weft::matmul(centres, point)); },
@@ -89,7 +130,7 @@ TEST_CASE("the steps of a stencil overlap in time, around a ring too") {
   // Two kernels a step, two states, and the step's number.
   constexpr auto waves = weft::fn([](auto start, auto steps) {
     auto step = [](auto t, auto state) {
-      auto [u, v] = state;
+      auto u = std::get<0>(state), v = std::get<1>(state);
       auto h = weft::extent(u, 0), w = weft::extent(u, 1);
       auto pulled = weft::tabulate(h, w, [&](auto i, auto j) {
         return v(i, j) + u((i + 2) % h, j) - u(i, (j + w - 1) % w) + weft::cast<unsigned>(t);

@@ -51,20 +51,14 @@ class Activity {
   /// Whether `id` is an active scalar or array.
   constexpr bool has_derivative(Id id) const { return active_[id] && is_float(g_.nodes[id].type); }
 
-  /// The nodes that the results use whichever way the selects go. With `through_values`, only uses
-  /// that carry a derivative count, and a branch is a select too.
-  constexpr List<bool> always_used(bool through_values) const {
+  /// The nodes that the results' derivatives reach whichever way the selects and branches go.
+  constexpr List<bool> always_pulled() const {
     List<bool> used(g_.size);
     for (Ids work = results_; !work.empty();) {
       const Id id = work.pop();
-      if (used[id] || (through_values && !active_[id])) continue;
+      if (used[id] || !active_[id]) continue;
       used[id] = true;
-      if (g_.op(id) == Op::Select)
-        work.push(g_.arg(id));
-      else if (!through_values)
-        work.append(g_.args(id));
-      else
-        work.append(arguments_on_its_side(id));
+      if (g_.op(id) != Op::Select) work.append(arguments_on_its_side(id));
     }
     return used;
   }

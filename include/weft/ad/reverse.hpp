@@ -15,8 +15,7 @@ class Reverse final : public Sweep {
       : Sweep(current, copied, current.graph.arg(vjp)),
         vjp_(vjp),
         seeds_(seeds_of(from, from.arg(vjp))),
-        always_pulled_(active.always_used(true)),
-        always_computed_(active.always_used(false)) {}
+        always_pulled_(active.always_pulled()) {}
 
   /// The adjoints of the parameters.
   constexpr Ids run() {
@@ -84,23 +83,23 @@ class Reverse final : public Sweep {
     for (int k = 0; d && k < from.arity(id); ++k) {
       const Id x = from.arg(id, k);
       if (!active[x] || is_flat(from.op(id), k)) continue;
-      Term share(to, chain(to, from, image, id, k, d, from.type(x)));
-      if (may_be_unchosen(id, k))
-        share = select(equal(Term(to, d), 0) & unequal(share, share), share.like(0), share);
-      add(x, share);
+      const Term share(to, chain(to, from, image, id, k, d, from.type(x)));
+      add(x, may_be_unchosen(id, k) ? unless_zero(id, Term(to, d), share) : share);
     }
   }
 
-  // The side that a select does not choose has the adjoint 0, which an infinite slope must not turn
-  // into NaN. A product of elements that is computed either way is left plain, so that the
-  // gradient of a matrix product before a ReLU is still a matrix product.
   constexpr bool may_be_unchosen(Id id, int k) const {
     if (always_pulled_[id] || has_finite_slope(from.op(id))) return false;
-    if (from.op(id) != Op::Mul) return true;
-    if (from.op(from.arg(id, 1 - k)) == Op::Const) return false;
-    const bool summed = from.op(*round.users.of(id).begin()) == Op::Fold;
-    return !(summed && always_computed_[id] && from.op(from.arg(id)) == Op::Index &&
-             from.op(from.arg(id, 1)) == Op::Index);
+    return from.op(id) != Op::Mul || from.op(from.arg(id, 1 - k)) != Op::Const;
+  }
+
+  // The side that a select does not choose has the adjoint 0, which an infinite slope must not turn
+  // into NaN. A term of a product of matrices is skipped, which takes only a mask; but not if it
+  // will be differentiated again, since a zero still has a slope.
+  constexpr Term unless_zero(Id id, Term d, Term share) const {
+    const bool term = from.op(id) == Op::Mul && from.op(*round.users.of(id).begin()) == Op::Fold;
+    if (term && round.last) return select(unequal(d, 0), share, -0.0);
+    return select(equal(d, 0) & unequal(share, share), 0, share);
   }
 
   constexpr void pull_table(Id id) {
@@ -137,7 +136,6 @@ class Reverse final : public Sweep {
   Id vjp_;
   Ids seeds_;
   List<bool> always_pulled_;
-  List<bool> always_computed_;
   Ids loops_;
   List<Checkpoints> checkpoints_;
 };

@@ -62,7 +62,7 @@ class Costs : public Lanes {
                             Staging(g, guesses, loop, loop).choose(),
                             false,
                             split_of(loop, Mode::Lanes)};
-      const Term cost = in_lanes(loop, pricing);
+      const Term cost = in_lanes(loop, pricing) + staging_cost(pricing);
       // A small body is not worth another version for when there are few iterations.
       const bool small =
           !has_maps || (b.op(cost) == Op::Const && to_double(Type::F64, b[cost].imm) < 2000);
@@ -173,6 +173,14 @@ class Costs : public Lanes {
     Id split = none;
   };
 
+  constexpr Term staging_cost(const Pricing& p) {
+    Term rows = real(0);
+    for (const Staged& staged : p.staged)
+      rows = rows + (staged.step() ? trips(staged.step(), p.known) : real(staged.fields)) *
+                        (staged.outer() ? trips(staged.outer(), p.known) : real(1));
+    return rows * tuning::staging_cost;
+  }
+
   constexpr Term access_cost(Id id, const Pricing& p) {
     const bool update = g.op(id) == Op::Update;
     const Id memory = g.arg(id, update ? 2 : 0);
@@ -188,11 +196,8 @@ class Costs : public Lanes {
                      ? real(4 + 2 * static_cast<double>(stride))
                      : apart;
     for (const Staged& staged : p.staged)
-      for (const Staged::Member& member : staged.members) {
-        const bool moves =
-            !member.step || (id == staged.first() && enclosing_loop(g, member.step) == p.lanes);
-        if (member.access == id) usual = real(moves && !p.tiled ? tuning::staging_cost : 2);
-      }
+      for (const Staged::Member& member : staged.members)
+        if (member.access == id) usual = real(2);
     if (g.op(memory) != Op::Array || g.rank(memory) < 2 || p.tiled) return usual;
     // A view may be column-major instead.
     const Id first = g.arg(memory);
@@ -262,7 +267,7 @@ class Costs : public Lanes {
                           split_of(rows, Mode::Tiled)};
     const Term count = term(g.arg(rows));
     const Term usable = confirm(guesses, rows, index(0), ir::max(count - 1, 0)) &
-                        panels_fit(pricing.staged, rows, pricing.split);
+                        panels_fit(pricing.staged, guesses, {rows, pricing.split});
     const Unrolling block = unrolling(g, machine, rows, columns);
     // Several rows at a time need almost no loads.
     const Term cost = in_lanes(columns, pricing) * trips(columns, rows) /

@@ -143,11 +143,11 @@ class Lanes : public Regions {
     });
   }
 
-  constexpr Term panels_fit(const List<Staged>& all, Id rows, Id unless_split = none) {
+  constexpr Term panels_fit(const List<Staged>& all, const Interior& guesses,
+                            const Ids& bounded = {}) {
     Term fit(b, b.truth(true));
     for (const Staged& staged : all)
-      if (staged.step() && staged.step() != rows && staged.step() != unless_split)
-        fit = fit & (Term(b, height_of(staged)) <= tuning::longest_panel);
+      if (!bounded.contains(staged.step())) fit = fit & is_usable(staged, guesses);
     return fit;
   }
 
@@ -188,7 +188,7 @@ class Lanes : public Regions {
     return count >> std::countr_zero(static_cast<unsigned>(packs * machine.lanes));
   }
   constexpr Term blocks_in(Term count, int packs, const List<Staged>& staged) {
-    return select(panels_fit(staged, none), packs_in(count, packs), 0);
+    return select(panels_fit(staged, *interior), packs_in(count, packs), 0);
   }
 
   // How many blocks from `start` on the guesses hold for. Usually that is all, or all but the last.
@@ -386,7 +386,10 @@ class Lanes : public Regions {
     Term so_far = get(total);
     for (int copy = 0; copy < copies(); ++copy) {
       state.before.push(so_far);
-      const Id counted = both(masks[copy], value(g.arg(g.arg(state.fold, 2)), copy));
+      // Of a number that was made outside the loop, the task has only that number.
+      const Id number = g.arg(state.fold, 2);
+      const Id flag = number > lanes_loop ? g.arg(number) : number;
+      const Id counted = both(masks[copy], cast(b, Type::Bool, value(flag, copy)));
       so_far =
           so_far + Term(b, instruction(Op::Pure, Code::CountLanes, Type::I64, false, {counted}))
                        .to(so_far.type());

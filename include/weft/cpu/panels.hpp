@@ -34,7 +34,21 @@ class Panels : public Buffers {
   }
 
   constexpr Id height_of(const Staged& staged) {
-    return staged.step() ? part_of(staged.step()).count : b.index(staged.fields);
+    if (!staged.step()) return b.index(staged.fields);
+    return Term(b, part_of(staged.step()).count) *
+           (staged.outer() ? term(g.arg(staged.outer())) : index(1));
+  }
+
+  /// Whether a panel is not too high, and the rows of a matrix in it follow one another in memory.
+  constexpr Term is_usable(const Staged& staged, const Interior& guesses) {
+    const Term fits = Term(b, height_of(staged)) <= tuning::longest_panel;
+    if (!staged.outer()) return fits;
+    const auto offset = [&](Id moved, Term by) {
+      return affine_value(guesses, g.arg(staged.first(), 1),
+                          [&](Id loop) { return loop == moved ? by : index(0); });
+    };
+    return fits & equal(offset(staged.outer(), index(1)),
+                        offset(staged.step(), term(g.arg(staged.step()))));
   }
 
   constexpr void reserve_panel(const Staged& staged, Id height, int packs) {
@@ -146,8 +160,9 @@ class Panels : public Buffers {
   constexpr Cells row_of(const Panel& panel, const Staged::Member& member, int copy) {
     const Type stored = g.type(g.arg(member.access));
     const int pack_bytes = machine.lanes * size_of(stored);
-    const Term row = member.step ? term(member.step, copy) - Term(b, part_of(member.step).first)
-                                 : index(member.field);
+    Term row = member.step ? term(member.step, copy) - Term(b, part_of(member.step).first)
+                           : index(member.field);
+    if (member.outer) row = row + term(member.outer, copy) * term(g.arg(member.step));
     const Id address =
         Term(b, panel.address) + row * (panel.packs * pack_bytes) + copy % panel.packs * pack_bytes;
     return {stored_type(stored), address, b.index(1), none, false};

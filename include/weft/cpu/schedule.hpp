@@ -27,7 +27,8 @@ constexpr Id only_inner_map(const Graph& g, Id loop) {
 constexpr Id copying_store(const Graph& g, Id loop) {
   if (outermost_for(g, loop) != loop || is_skewed(g, loop) || !holds_loop(g, loop)) return none;
   const Id store = g[loop].end - 1;
-  if (g.op(store) != Op::Store || g.op(g.arg(store, 2)) != Op::Load) return none;
+  if (g.op(store) != Op::Store || g.op(g.arg(store, 2)) != Op::Load || g.arg(store, 2) < loop)
+    return none;
   const Interior guesses(g, loop, true);
   Ids loops;
   for (Id id = loop + 1; id < store; ++id) {

@@ -56,18 +56,20 @@ constexpr bool is_short(const Graph& g, Id loop) {
          count.imm * (g[loop].end - loop) <= 160;
 }
 
-/// The accesses that share a panel. Its rows follow either a loop or neighbouring fields.
+/// The accesses that share a panel. Its rows follow one or two loops, or neighbouring fields.
 struct Staged {
   struct Member {
     Id access;
-    Id step;    ///< The loop that picks its row, or `none`,
-    int field;  ///< and then this is its row.
+    Id step;    ///< The loop that picks its row, or `none`.
+    Id outer;   ///< A loop each of whose iterations has all the rows of `step`, or `none`.
+    int field;  ///< Its row, if no loop picks it.
   };
   List<Member> members;  ///< The first is at row 0; and of fields, the second at row 1.
   int fields = 0;
 
   constexpr Id first() const { return members[0].access; }
   constexpr Id step() const { return members[0].step; }
+  constexpr Id outer() const { return members[0].outer; }
 };
 
 class Staging {
@@ -96,9 +98,11 @@ class Staging {
   struct Candidate {
     Id access = none;
     Id step = none;
+    Id outer = none;
     Word start = 0;
     Word across = 0;  // The lanes,
-    Word along = 0;   // and the step.
+    Word along = 0;   // and the step,
+    Word down = 0;    // and the outer loop.
     bool taken = false;
   };
 
@@ -106,11 +110,16 @@ class Staging {
     const bool reads = g_.op(c.access) == Op::Load;
     Ids loops;
     if (g_.arg(c.access) > rows_ || !guesses_.is_affine(g_.arg(c.access, 1), loops, false) ||
-        loops.size() > 2 || !loops.contains(lanes_))
+        loops.size() > (rows_ == lanes_ ? 3 : 2) || !loops.contains(lanes_))
       return false;
     for (Id r = g_[c.access].region; r != lanes_; r = g_[r].region)
       if (!is_loop(g_.op(r)) || g_.arity(r) > 1 || (!reads && !loops.contains(r))) return false;
-    if (loops.size() == 2) c.step = loops[0] == lanes_ ? loops[1] : loops[0];
+    for (const Id loop : loops)
+      if (loop != lanes_)
+        (c.step || (loops.size() > 2 && offsets_.stride(c.access, loop) != 1) ? c.outer : c.step) =
+            loop;
+    if (c.outer && !c.step) return false;
+    if (c.outer) c.down = offsets_.stride(c.access, c.outer);
     c.start = offsets_.start(c.access);
     c.across = offsets_.stride(c.access, lanes_);
     c.along = c.step ? offsets_.stride(c.access, c.step) : 1;
@@ -125,7 +134,8 @@ class Staging {
 
   constexpr bool alike(const Candidate& a, const Candidate& b) const {
     return g_.arg(a.access) == g_.arg(b.access) && g_.op(a.access) == g_.op(b.access) &&
-           a.across == b.across && a.along == b.along && !a.step == !b.step;
+           a.across == b.across && a.along == b.along && a.down == b.down &&
+           (!a.outer || g_.arg(a.outer) == g_.arg(b.outer)) && !a.step == !b.step;
   }
 
   constexpr Staged group_of(List<Candidate>& all, const Candidate& leader) const {
@@ -135,7 +145,7 @@ class Staging {
       if (alike(c, leader) && c.start == leader.start && g_.arg(c.step) == g_.arg(leader.step) &&
           (c.step == rows_) == (leader.step == rows_)) {
         c.taken = true;
-        group.members.push({c.access, c.step, 0});
+        group.members.push({c.access, c.step, c.outer, 0});
       }
     return group;
   }
@@ -154,7 +164,8 @@ class Staging {
       for (Candidate& c : all)
         if (at_field(c, field)) {
           c.taken = true;
-          (group.members.size() == field ? group : repeats).members.push({c.access, none, field});
+          (group.members.size() == field ? group : repeats)
+              .members.push({c.access, none, none, field});
         }
     group.fields = group.members.size();
     group.members.append(repeats.members);

@@ -32,8 +32,9 @@ class Values {
 
   constexpr Lifted lifted(Id id, int copy) {
     const int count = count_[id];
-    if (count == 0) return {b.constant(g.nodes[id].type, g.nodes[id].imm)};
-    return pool_[start_[id] + copy % count];
+    if (count > 0) return pool_[start_[id] + copy % count];
+    if (g.nodes[id].op != Op::Const) throw Error("lowering used a value that its task lacks");
+    return {b.constant(g.nodes[id].type, g.nodes[id].imm)};
   }
   constexpr Id value(Id id, int copy = 0) { return whole(lifted(id, copy)); }
   constexpr Term term(Id id, int copy = 0) { return {b, value(id, copy)}; }
@@ -192,6 +193,8 @@ class Values {
 
   /// `op` on scalars and packs, in the form that suits the machine.
   constexpr Id arithmetic(Op op, Type type, Id x, Id y = none, Id z = none) {
+    if (op == Op::Add && b.op(y) == Op::Select && b.is_const(b.arg(y, 2), neutral(op, type)))
+      return select(b, b.arg(y), arithmetic(op, type, x, b.arg(y, 1)), x);
     if (is_float(type) && machine.fma && (op == Op::Add || op == Op::Sub)) {
       const auto signed_as = [&](Id v) { return op == Op::Sub ? unary(b, Op::Neg, v) : v; };
       if (b.op(y) == Op::Mul) return scalar(b, Op::Fma, type, signed_as(b.arg(y)), b.arg(y, 1), x);

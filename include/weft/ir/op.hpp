@@ -51,12 +51,12 @@
 // ...and these come from a maths library.
 #define WEFT_LIBRARY_FUNCTIONS(X) \
   X(Exp, exp, 1, 16)              \
-  X(Exp2, exp2, 1, 20)            \
-  X(Expm1, expm1, 1, 40)          \
+  X(Exp2, exp2, 1, 16)            \
+  X(Expm1, expm1, 1, 20)          \
   X(Log, log, 1, 20)              \
   X(Log2, log2, 1, 30)            \
   X(Log10, log10, 1, 30)          \
-  X(Log1p, log1p, 1, 40)          \
+  X(Log1p, log1p, 1, 30)          \
   X(Cbrt, cbrt, 1, 40)            \
   X(Sin, sin, 1, 20)              \
   X(Cos, cos, 1, 20)              \
@@ -64,14 +64,14 @@
   X(Asin, asin, 1, 40)            \
   X(Acos, acos, 1, 40)            \
   X(Atan, atan, 1, 40)            \
-  X(Sinh, sinh, 1, 60)            \
-  X(Cosh, cosh, 1, 60)            \
+  X(Sinh, sinh, 1, 30)            \
+  X(Cosh, cosh, 1, 30)            \
   X(Tanh, tanh, 1, 30)            \
   X(Asinh, asinh, 1, 80)          \
   X(Acosh, acosh, 1, 80)          \
   X(Atanh, atanh, 1, 80)          \
-  X(Erf, erf, 1, 60)              \
-  X(Erfc, erfc, 1, 80)            \
+  X(Erf, erf, 1, 30)              \
+  X(Erfc, erfc, 1, 44)            \
   X(Tgamma, tgamma, 1, 200)       \
   X(Lgamma, lgamma, 1, 200)       \
   X(Pow, pow, 2, 80)              \

@@ -50,10 +50,8 @@ WEFT_INLINE void on_scalars(R& r, A a, B b, C c) {
 
 template <Op op, class T, class R, class A, class B, class C>
 WEFT_INLINE void on_packs(R& r, A a, B b, C c) {
-  if constexpr (op == Op::Select && std::is_same_v<A, bool>)
-    r = a ? pack_of(b) : pack_of(c);
-  else if constexpr (op == Op::Select)
-    r = blend(a, pack_of(b), pack_of(c));
+  if constexpr (op == Op::Select)
+    r = blend(pack_of(a), pack_of(b), pack_of(c));
   else if constexpr (op == Op::Cast)
     r = convert<T>(a);
   else if constexpr (op == Op::Bitcast)
@@ -128,7 +126,7 @@ WEFT_INLINE void write_memory(std::int64_t address, X x, C c, D d) {
   else if constexpr (code == Code::StoreStrided)
     store_strided(to, pack_of(x), c, mask_from(d));
   else if constexpr (code == Code::Scatter)
-    scatter<static_cast<Op>(form.detail)>(to, x, c, mask_from(d));
+    scatter<static_cast<Op>(form.detail)>(to, x, pack_of(c), mask_from(d));
   else if constexpr (code == Code::ScatterFrom)
     scatter<static_cast<Op>(form.detail & 255)>(
         to, x, pointer<const CppType<(form.detail >> 8)>>(c), mask_from(d));
