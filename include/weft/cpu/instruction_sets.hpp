@@ -49,6 +49,13 @@ struct Surroundings {
 #pragma GCC diagnostic ignored "-Wignored-attributes"
 #endif
 
+// nvcc drops a pack expansion from this builtin's arguments.
+#ifdef __NVCC__
+#define __builtin_shufflevector(a, b, ...) shuffle_by_lane<__VA_ARGS__>(a, b)
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1675, 2189  // Pragmas and attributes that it only passes on.
+#endif
+
 // clang-format off
 #if WEFT_LEAST_ISA == 0
 namespace weft::cpu::inline WEFT_BUILT_FOR::baseline {
@@ -92,5 +99,10 @@ inline constexpr Isa isa = Isa::avx512;
 WEFT_END_TARGET
 #endif
 // clang-format on
+
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#undef __builtin_shufflevector
+#endif
 
 #pragma GCC diagnostic pop

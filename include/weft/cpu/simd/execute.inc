@@ -239,7 +239,7 @@ struct KernelFor;
 
 template <const auto& plan, Id loop, Mode mode, std::size_t... K>
 struct KernelFor<plan, loop, mode, std::index_sequence<K...>> {
-  static constexpr const Interface& face = interface_of<plan, loop>;
+  static constexpr Interface face = interface_of<plan, loop>;
   template <std::size_t J>
   using Cell = CppType<static_cast<int>(stored_type(face.bins[J].type))>;
   static constexpr Bins bins[] = {

@@ -70,6 +70,15 @@ WEFT_INLINE Pack<T> unspill(const Spilled<T>& x) {
   return __builtin_bit_cast(Pack<T>, x);
 }
 
+#ifdef __NVCC__
+template <int... K, class V>
+WEFT_INLINE auto shuffle_by_lane(V a, V b) {
+  using T = std::remove_cvref_t<decltype(a[0])>;
+  constexpr unsigned n = sizeof(V) / sizeof(T);
+  return Vector<T, sizeof...(K)>{(unsigned(K) < n ? a : b)[unsigned(K) % n]...};
+}
+#endif
+
 template <int First, class V, int... K>
 WEFT_INLINE auto half_of(V v, std::integer_sequence<int, K...> /*lanes*/) {
   return __builtin_shufflevector(v, v, (First + K)...);

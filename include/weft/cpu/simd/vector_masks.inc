@@ -51,8 +51,9 @@ WEFT_INLINE Mask compare(Pack<T> a, Pack<T> b) {
                           std::make_integer_sequence<int, lanes>{});
 }
 
-template <class T>
-WEFT_INLINE Pack<T> blend(Mask m, Pack<T> yes, Pack<T> no) {
+// M is Mask. nvcc's front end crashes on these vector operations if it can check them early.
+template <class T, class M>
+WEFT_INLINE Pack<T> blend(M m, Pack<T> yes, Pack<T> no) {
   if constexpr (sizeof(T) < 8)
     return {{m.lane < 0 ? yes.part[0] : no.part[0]}};
   else {
