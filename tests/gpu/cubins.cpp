@@ -3,7 +3,9 @@
 #include "programs/all_pairs.hpp"
 #include "programs/flat.hpp"
 #include "programs/irregular.hpp"
+#include "programs/reorder.hpp"
 #include "programs/rows.hpp"
+#include "programs/stencils.hpp"
 
 using namespace support;
 using namespace weft::gpu;
@@ -68,6 +70,8 @@ Verdict compiles_to(auto call, const std::vector<std::string>& instructions) {
   // Whether a load may use the read-only path is the compiler's business.
   for (std::size_t at = 0; (at = launched.find(".nc.", at)) != std::string::npos;)
     launched.erase(at, 3);
+  if (occurrences("membar") > 0 && occurrences("atom.global.cas") == 0)
+    return complain("has a fence");
   if (occurrences(".f64") > 0) return complain("computes with doubles");
   for (const std::string& instruction : instructions)
     if (occurrences(instruction) == 0) return complain("has no ", instruction);
@@ -100,9 +104,15 @@ TEST_CASE("the benchmarks' kernels have wide accesses and shuffles, and do not s
   CHECK(compiles_to([&] { return programs::histogram(keys, 1 << 20); }, {load, "atom.global.add"}));
   CHECK(compiles_to([&] { return weft::eval(square * 2.f); }, {load, store}));
   CHECK(compiles_to([&] { return programs::softmax(square); }, {load, store, shuffle}));
-  CHECK(compiles_to([&] { return programs::normalise(tall); }, {"div.rn.f32"}));
+  CHECK(compiles_to([&] { return programs::normalise(tall); }, {load, store}));
   CHECK(compiles_to([&] { return programs::normalise(wide); }, {load, store, shuffle}));
-  CHECK(compiles_to([&] { return programs::matmul(square, square); }, {"ld.shared", "fma.rn.f32"}));
+  CHECK(compiles_to([&] { return programs::matmul(square, square); },
+                    {"ld.shared.v4", "fma.rn.f32"}));
   CHECK(compiles_to([&] { return programs::spmv(keys, keys, xs, xs); }, {"atom.global.cas"}));
+  CHECK(compiles_to([&] { return programs::sort(xs); }, {"vote.sync.ballot"}));
+  CHECK(compiles_to([&] { return programs::transpose(square); }, {"st.shared"}));
+  CHECK(compiles_to([&] { return programs::stencil(square, 2); }, {load, store, "mul.wide.s32"}));
+  CHECK(compiles_to(
+      [&] { return programs::kmeans(tall, weft::DeviceArray<float, 2>(gpu, 64, 16)); }, {load}));
   CHECK(compiles_to([&] { return programs::mandelbrot(gpu, 64); }, {"fma.rn.f32"}));
 }

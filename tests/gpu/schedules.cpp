@@ -197,3 +197,47 @@ TEST_CASE("offsets beyond 32 bits are computed in 64") {
       CHECK(same(picked(gpu, xs, scale), tabulated(100, [&](Index i) { return xs[i / 2]; })));
   });
 }
+
+TEST_CASE("a nest with too few rows is reshaped", "[simulated]") {
+  constexpr auto stages = weft::fn([](auto a) {
+    auto score = [](auto row) {
+      auto running = weft::scan(weft::plus, 0, row - weft::minimum(row));
+      return weft::sum(running * weft::reverse(running)) + running[row[0]];
+    };
+    auto scores = weft::map(score, a);
+    return std::tuple{scores, weft::sum(scores)};
+  });
+  constexpr auto totals = weft::fn([](auto a) { return weft::sum(a, weft::axis<1>); });
+  constexpr Index rows = 2, columns = 6001;
+  auto xs = random_integers<Index>(rows * columns, 0, 9);
+  const auto a = weft::view(xs.data(), rows, columns);
+  on_gpus([&](const weft::Gpu& gpu) {
+    const Watch watch(gpu.tuned({.block = 32, .launch_cost = 100}));
+    const auto [expected, expected_sum] = stages(a);
+    const auto [scores, sum] = stages(watch.gpu, a);
+    CHECK(same(scores, {expected(0), expected(1)}));
+    CHECK(sum == expected_sum);
+    CHECK(watch.saw("runs for all of them at once"));
+    const Index kept = std::exchange(xs[columns], columns);
+    CHECK(raises<weft::IndexError>([&] { return stages(watch.gpu, a); }, {"6001"}));
+    xs[columns] = kept;
+
+    for (const auto layout : {a, weft::transpose(weft::view(xs.data(), columns, rows))}) {
+      const Watch parts(gpu.tuned({.block = 32, .launch_cost = 1000}));
+      const auto sums = totals(layout);
+      CHECK(same(totals(parts.gpu, layout), {sums(0), sums(1)}));
+      CHECK(parts.saw("each is reduced in"));
+    }
+  });
+}
+
+TEST_CASE("a sum of float rows reduces each column") {
+  constexpr auto totals = weft::fn([](auto a) { return weft::sum(a, weft::axis<0>); });
+  const auto xs = tabulated(5000, 7, [](Index, Index j) { return static_cast<float>(j); });
+  on_gpus([&](const weft::Gpu& gpu) {
+    const Watch watch(gpu);
+    CHECK(same(totals(watch.gpu, weft::view(xs.data(), 5000, 7)),
+               tabulated(7, [](Index j) { return 5000.f * static_cast<float>(j); })));
+    CHECK(watch.saw("each column is reduced"));
+  });
+}

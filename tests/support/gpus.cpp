@@ -32,14 +32,18 @@ class AlsoForCuda final : public weft::gpu::OpenClDriver {
 const std::vector<support::Named<weft::Gpu>>& support::gpus() {
   static const auto present = [] {
     std::vector<Named<weft::Gpu>> found;
+    // The tests count transfers, so even an integrated GPU has to make them.
+    const auto add = [&](const std::string& name, const weft::Gpu& gpu) {
+      found.push_back({name, gpu.tuned({.share_with_gpu = false})});
+    };
     const auto look_for = [&](const std::string& name, auto open) {
       // WEFT_TEST_GPU names the only one to use. Its absence then fails the tests.
       if (const char* const only = std::getenv("WEFT_TEST_GPU")) {
-        if (name == only) found.push_back({name, open()});
+        if (name == only) add(name, open());
         return;
       }
       try {
-        found.push_back({name, open()});
+        add(name, open());
       } catch (const weft::DeviceError& error) {
         report_skipped(name, error.what());
       }

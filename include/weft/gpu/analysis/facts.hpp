@@ -21,6 +21,9 @@ inline constexpr int failed_node = 1;    ///< A check, or an Alloc that found th
 inline constexpr int shown = 2;          ///< What the failure shows. The totals of folds follow.
 }  // namespace status
 
+/// The flag of an inner For whose length is the same in nearly every row.
+inline constexpr int even_rows = 1 << 20;
+
 constexpr bool is_buffer(Op op) { return op == Op::Array || op == Op::Alloc; }
 constexpr bool is_check(Op op) { return op == Op::Check || op == Op::Assert; }
 

@@ -92,6 +92,38 @@ struct Nest {
     return ir::none;
   }
 
+  /// The first loop in the innermost body, if it only reduces by monoids and so can be done in
+  /// parts.
+  Id split_loop(const Graph& g) const {
+    const Id inner = first_effort(g, perfect.back());
+    if (g.op(inner) != Op::For || g.arg(inner) > loop || ir::scans(g, inner)) return ir::none;
+    for (Id id = loop; id < g[inner].end; ++id)
+      if (!written_by(g, id).empty() || g.op(id) == Op::Lambda ||
+          (id < inner && g.op(id) == Op::Assert) ||
+          (g.op(id) == Op::Fold && g[id].region == inner && !ir::is_monoid_operator(g, g.arg(id))))
+        return ir::none;
+    return inner;
+  }
+
+  /// If the nest does nothing but add up rows, the loop along them.
+  Id row_sum_loop(const Graph& g) const {
+    const Id inner = uses(Route::Copies) ? only_loop(g, loop) : ir::none;
+    if (!inner || g[inner].region != loop) return ir::none;
+    const Varying rows(g, loop);
+    const Varying columns(g, inner);
+    ir::Ids targets;
+    for (Id id = loop + 1; id < g[loop].end; ++id) {
+      if (id == inner || ir::is_scalar_op(g.op(id)) ||
+          (g.op(id) == Op::Load && !writes.contains(g.arg(id))))
+        continue;
+      if (g.op(id) != Op::Update || !ir::is_monoid_operator(g, g.arg(id)) || g.fields(id) != 1 ||
+          rows(g.arg(id, 1)) || !columns.stride(g.arg(id, 1)) || targets.contains(g.arg(id, 2)))
+        return ir::none;
+      targets.push(g.arg(id, 2));
+    }
+    return inner;
+  }
+
   /// The lengths of the inner loops that differ from row to row and are known before the row's
   /// first effort, so that a long row can be left to a larger team.
   ir::Ids row_lengths(const Graph& g, Id inner) const {
@@ -100,7 +132,8 @@ struct Nest {
       return lengths;
     const Id effort = first_effort(g, inner);
     for (Id id = inner + 1; id < g[inner].end; ++id)
-      if (g.op(id) == Op::For && g.within(g.arg(id), loop) && g.arg(id) < effort)
+      if (g.op(id) == Op::For && g.within(g.arg(id), loop) && g.arg(id) < effort &&
+          !g.has(id, even_rows))
         lengths.push_new(g.arg(id));
     return lengths;
   }

@@ -35,7 +35,7 @@ class NestKernel final : Atomics {
     if (variant_.hot_bins) open_hot_bins(nest_.accumulators[0].update, variant_.hot_bins);
     if (variant_.sliced) resume_folds();
     if (nest_.scans) {
-      line("for (;;) {");
+      line(variant_.one_chunk ? "for (bool once = true; once; once = false) {" : "for (;;) {");
       line("const i64 chunk = $0;\nif (chunk >= to_run) break;",
            {broadcast(board_add(board::tickets, 1))});
     } else {

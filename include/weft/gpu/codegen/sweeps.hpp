@@ -45,7 +45,9 @@ class Sweeps : public Collectives {
            declare(op, "carry", facts[fold].scanned ? start_values(fold) : Fields{}),
            {}});
     }
-    const Text tile = how.together ? "1" : fill("BLOCK * $0", {how.items});
+    const Text tile = how.outermost && ir::scans(g, how.loop) ? how.end + " - " + how.begin
+                      : how.together                          ? "1"
+                                                              : fill("BLOCK * $0", {how.items});
     line("for (i64 $0 = $1; $0 < $2; $0 += $3) {", {pass.base, how.begin, how.end, tile});
     if (how.together) {
       line("const i64 $0 = $1;", {pass.first, pass.base});
@@ -93,10 +95,11 @@ class Sweeps : public Collectives {
  private:
   struct Partial {
     Id id;
-    bool per_tile;  ///< The block combines it after every tile, to keep the order.
-    Fields own;     ///< This thread's share.
-    Fields carry;   ///< Of the tiles so far.
-    Fields items;   ///< For a scan, an array of this thread's values.
+    bool per_tile;    ///< The block combines it after every tile, to keep the order.
+    Fields own;       ///< This thread's share.
+    Fields carry;     ///< Of the tiles so far.
+    Fields items;     ///< For a scan, an array of this thread's values.
+    Fields prefix{};  ///< For a scan, what precedes the thread's next item, until a stage takes it.
   };
 
   struct Pass : Sweep {
@@ -149,8 +152,16 @@ class Sweeps : public Collectives {
            g[offset].region == loop && g.arg(store) < loop && ir::enclosing_loop(g, store) == loop;
   }
   // A gap after every 32 cells keeps the threads' runs out of each other's banks.
-  static Text staged_cell(Id store, const Text& at) {
-    return fill("staged_$0[(u32)($1) + (u32)($1) / 32]", {store, at});
+  static Text staged_cell(Id store, const Text& at, const Text& further = "0") {
+    return fill("staged_$0[(u32)($1) + (u32)($1) / 32 + $2]", {store, at, further});
+  }
+
+  Text own_cell(const Pass& pass, Id store) const {
+    if (!packs(pass.loop, store))
+      return staged_cell(store, fill("LANE * $0", {pass.items}), pass.item);
+    const Id before = g.arg(store, 1);
+    return staged_cell(
+        store, fill("$0 - start_$1", {foldings[g.arg(before)].before[g[before].imm], store}));
   }
 
   void flush(const Pass& pass, Id store) {
@@ -163,7 +174,7 @@ class Sweeps : public Collectives {
             BARRIER();)",
          {pass.items, fallible ? "ok && " : "", store,
           cell(g.arg(store), packs(pass.loop, store) ? at : offset_at(pass, g.arg(store, 1), at)),
-          staged_cell(store, "at")});
+          staged_cell(store, "LANE", "k * (BLOCK + BLOCK / 32)")});
   }
 
   void tile_body(Pass& pass) {
@@ -225,16 +236,31 @@ class Sweeps : public Collectives {
     return subscripted(arrays, pass.item);
   }
 
-  void open_items(const Pass& pass) {
+  // Whether a stage only computes, and so may run on items that are not there. Without a branch
+  // around each item it takes far fewer registers.
+  bool is_harmless(const ir::Ids& streams, Id first, Id stop) const {
+    for (Id id = first; id < stop; ++id) {
+      const Op op = g.op(id);
+      const bool local = op == Op::Variable || op == Op::Get || op == Op::Set || op == Op::When;
+      if (!ir::is_scalar_op(op) && !local && op != Op::Fold && !streams.contains(id)) return false;
+    }
+    return true;
+  }
+
+  void stage(Pass& pass, const ir::Ids& streams, Id first, Id stop) {
+    const bool harmless = stop && !pass.together && is_harmless(streams, first, stop);
+    const Text present = fill("$0 < $1", {pass.item, pass.mine});
     if (pass.together)
       line("{\nconst int $0 = 0;", {pass.item});
     else
-      line("UNROLL for (int $0 = 0; $0 < $1; ++$0) if ($0 < $2) {",
-           {pass.item, pass.items, pass.mine});
-  }
-
-  void stage(const Pass& pass, const ir::Ids& streams, Id first, Id stop) {
-    open_items(pass);
+      line("UNROLL for (int $0 = 0; $0 < $1; ++$0) if ($2) {",
+           {pass.item, pass.items, harmless ? "true" : present});
+    for (Partial& fold : pass.folds)
+      if (const Fields prefix = std::exchange(fold.prefix, {}); !prefix.empty()) {
+        assign(foldings[fold.id].before, prefix);
+        apply(g.arg(fold.id), prefix, prefix, fold.items);
+        assign(fold.items, prefix);
+      }
     const Text position = position_of(pass, pass.item);
     if (pass.outermost)
       enter_iteration(position);
@@ -242,15 +268,9 @@ class Sweeps : public Collectives {
       define(pass.loop, position);
     for (Id id = first; id != stop; id = g[id].next) {
       for (const Id store : pass.staged)
-        if (g.within(store, id))
-          staged[store] = staged_cell(
-              store,
-              packs(pass.loop, store)
-                  ? fill("$0 - start_$1",
-                         {foldings[g.arg(g.arg(store, 1))].before[g[g.arg(store, 1)].imm], store})
-                  : fill("LANE * $0 + $1", {pass.items, pass.item}));
+        if (g.within(store, id)) staged[store] = own_cell(pass, store);
       if (g.op(id) == Op::Fold && !pass.folds.empty())
-        absorb(pass, id);
+        absorb(pass, id, harmless ? present : "true");
       else if (!streams.contains(id))
         step(id);
       else if (g.op(id) == Op::Store)
@@ -259,21 +279,23 @@ class Sweeps : public Collectives {
     line("}");
   }
 
-  void absorb(const Pass& pass, Id id) {
+  void absorb(const Pass& pass, Id id, const Text& present) {
     const Partial& fold = *std::find_if(pass.folds.begin(), pass.folds.end(),
                                         [&](const Partial& each) { return each.id == id; });
     const Id op = g.arg(id);
     const Fields next = folded_values(id);
     assign(fold.items, next);
+    line("if ($0) {", {present});
     if (fold.per_tile)
       extend(op, fold.own, next, pass.item + " == 0");
     else if (ir::is_monoid_operator(g, op))
       apply(op, fold.own, fold.own, next);
     else
       extend(op, fold.own, next, fill("$0 == 0 && $1 == $2", {pass.item, pass.base, pass.begin}));
+    line("}");
   }
 
-  void combine_tile(const Pass& pass, const Partial& fold) {
+  void combine_tile(const Pass& pass, Partial& fold) {
     const Id op = g.arg(fold.id);
     const bool scanned = facts[fold.id].scanned;
     const Scanned tile = pass.together ? Scanned{declare(op, "before"), fold.own}
@@ -291,11 +313,7 @@ class Sweeps : public Collectives {
       prepend(op, fold.carry, tile.before, "LANE == 0");
       line("}");
     }
-    open_items(pass);
-    assign(foldings[fold.id].before, tile.before);
-    apply(op, tile.before, tile.before, fold.items);
-    assign(fold.items, tile.before);
-    line("}");
+    fold.prefix = tile.before;
     apply(op, fold.carry, fold.carry, tile.total);
   }
 
@@ -338,6 +356,7 @@ class Sweeps : public Collectives {
     const auto at = [&](const Text& item) {
       return cell(of, offset_at(pass, g.arg(id, 1), position_of(pass, item)));
     };
+    if (loads) line("UNROLL for (int k = 0; k < $0; ++k) $1[k] = 0;", {pass.items, items});
     const int width = std::min(pass.run, 16 / ir::size_of(g.type(of)));
     line(R"(if ($0$1 % $7 == 0 && &$4 == &$3 + 1 && (size_t)&$3 % $5 == 0) {
               typedef struct __attribute__((aligned($5))) { $6 at[$7]; } Pack;
@@ -351,7 +370,7 @@ class Sweeps : public Collectives {
                     *($0 Pack*)&$1 = pack;)",
          {space_of(of), at("p"), width, items});
     line("}\n} else {");
-    line(loads ? "UNROLL for (int k = 0; k < $0; ++k) $2[k] = $4k < $1 ? $3 : 0;"
+    line(loads ? "UNROLL for (int k = 0; k < $0; ++k) if ($4k < $1) $2[k] = $3;"
                : "UNROLL for (int k = 0; k < $0; ++k) if ($4k < $1) $3 = $2[k];",
          {pass.items, pass.mine, items, at("k"), fallible ? "ok && " : ""});
     line("}");

@@ -86,10 +86,14 @@ class TiledKernel final : Statements {
 
   void fold_slabs() {
     const Text length = value(g.arg(product_.inner));
-    line("for (i64 front = 0; front < $0; front += $1) {\nBARRIER();", {length, slab});
-    for (const Id load : product_.row_loads) stage(load, product_.rows, "top", tile_rows(variant_));
-    for (const Id load : product_.column_loads)
-      stage(load, product_.columns, "left", tile_columns(variant_));
+    line("for (i64 front = 0; front < $0; front += $1) {", {length, slab});
+    for (const bool fetches : {true, false}) {
+      if (!fetches) line("BARRIER();");
+      for (const Id load : product_.row_loads)
+        stage(load, product_.rows, "top", tile_rows(variant_), fetches);
+      for (const Id load : product_.column_loads)
+        stage(load, product_.columns, "left", tile_columns(variant_), fetches);
+    }
     line(R"(BARRIER();
             const int depth = $0 - front < $1 ? (int)($0 - front) : $1;
             for (int k = 0; k < depth; ++k) {)",
@@ -119,24 +123,30 @@ class TiledKernel final : Statements {
 
   // Neighbouring threads read along whichever axis is contiguous. Rows are padded, so that neither
   // way has them write to one bank.
-  void stage(Id load, Id axis, const char* first, int width) {
+  void stage(Id load, Id axis, const char* first, int width, bool fetches) {
     const Id offset = g.arg(load, 1);
-    prologue("DECLARE_SHARED __attribute__((aligned(16))) $0 staged_$1[$2][$3];",
-             {type_of(load), load, slab, width + padding});
-    line(R"(UNROLL for (int part = 0; part < ($0 * $1 + BLOCK - 1) / BLOCK; ++part) {
+    const int parts = (slab * width + variant_.block - 1) / variant_.block;
+    if (fetches) {
+      prologue("DECLARE_SHARED __attribute__((aligned(16))) $0 staged_$1[$2][$3];",
+               {type_of(load), load, slab, width + padding});
+      line("$0 fetched_$1[$2];", {type_of(load), load, parts});
+    }
+    line(R"(UNROLL for (int part = 0; part < $0; ++part) {
               const u32 at = part * BLOCK + LANE;
               const bool along_slab = $2 - $3 == 1;
               const int k = along_slab ? at / (8 * $1) * 8 + at % 8 : at / $1;
-              const u32 slot = (along_slab ? at / 8 : at) % $1;
-              const int place = slot / ($7 * $8) * ($7 * $8) + slot % $7 * $8 + slot / $7 % $8;
-              if (at < $0 * $1 && front + k < $4) staged_$5[k][slot] = $6;
-            })",
-         {slab, width, evaluated(offset, axis, "0", "1"), evaluated(offset, axis, "0", "0"),
-          value(g.arg(product_.inner)), load,
-          cell(g.arg(load),
-               evaluated(offset, axis, clamped(fill("$0 + place", {first}), value(g.arg(axis))),
-                         "front + k")),
-          together(), width / variant_.square});
+              const u32 slot = (along_slab ? at / 8 : at) % $1;)",
+         {parts, width, evaluated(offset, axis, "0", "1"), evaluated(offset, axis, "0", "0")});
+    if (!fetches)
+      return line("if (at < $0) staged_$1[k][slot] = fetched_$1[part];\n}", {slab * width, load});
+    // With no branch around them, all of a thread's loads are in flight at once.
+    line("const int place = slot / ($0 * $1) * ($0 * $1) + slot % $0 * $1 + slot / $0 % $1;",
+         {together(), width / variant_.square});
+    line(
+        "fetched_$0[part] = $1;\n}",
+        {load, cell(g.arg(load), evaluated(offset, axis,
+                                           clamped(fill("$0 + place", {first}), value(g.arg(axis))),
+                                           clamped("front + k", value(g.arg(product_.inner)))))});
   }
 
   // Arithmetic on the indices as one expression, with `axis` at `index` and the reduction at

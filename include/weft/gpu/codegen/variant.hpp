@@ -18,8 +18,9 @@ struct Variant {
 
   Id loop;
   int block;
-  int depth = 1;          ///< How many perfectly nested loops become one.
-  bool together = false;  ///< A block, not a thread, takes each iteration.
+  int depth = 1;           ///< How many perfectly nested loops become one.
+  bool together = false;   ///< A block, not a thread, takes each iteration.
+  bool one_chunk = false;  ///< There is a block for each chunk.
   Items items{};
   int row_items = 1;    ///< Consecutive ones for a thread, along the last axis of a flattened nest.
   int inner_items = 1;  ///< For a thread in one tile of the inner loops that a block shares.

@@ -115,6 +115,7 @@ class CudaDriver final : public Driver {
                    true,
                    true,
                    attribute(integrated) != 0 && attribute(reads_pageable) != 0};
+    properties_.cuda_index = index;
   }
 
   Address allocate(std::size_t bytes) override {

@@ -64,6 +64,7 @@ struct Properties {
   bool is_gpu;
   bool shares_memory = false;  ///< The host's memory is the device's too.
   std::int64_t largest_allocation = memory_bytes;
+  int cuda_index = -1;
 };
 
 /// The seconds that `action` takes, by the host's clock.

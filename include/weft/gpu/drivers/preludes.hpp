@@ -11,12 +11,12 @@ typedef unsigned long long u64; typedef float f32; typedef double f64;
 #define KERNEL extern "C" __global__ __launch_bounds__(BLOCK) void weft_kernel
 #define BUFFER(type, name) type name
 #define LOCATE(name)
-#define ASSUME_ALIGNED(name) __builtin_assume((size_t)name % 16 == 0);
+#define ASSUME_ALIGNED(name) name = (decltype(+name))__builtin_assume_aligned(name, 16);
 #define GLOBAL
 #define SHARED
 #define DECLARE_SHARED __shared__
 #define UNROLL _Pragma("unroll")
-#define LANE ((int)threadIdx.x)
+#define LANE ((int)(threadIdx.x & (BLOCK - 1)))
 #define GROUP ((i64)blockIdx.x)
 #define GROUPS ((i64)gridDim.x)
 #define BARRIER() __syncthreads()

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <weft/gpu/analysis/nest.hpp>
-#include <weft/gpu/runtime/state.hpp>
+#include <weft/gpu/runtime/ranges.hpp>
 
 namespace weft::gpu {
 
@@ -16,8 +16,8 @@ struct Effort {
 /// Estimates the parts of one step of a plan, from the sizes that are known before it runs.
 class Estimator {
  public:
-  Estimator(State& state, Id step)
-      : state_(state), g_(state.g), tuning_(state.queue.tuning), step_(step) {}
+  Estimator(State& state, Id step, const Ranges* ranges = nullptr)
+      : state_(state), g_(state.g), tuning_(state.queue.tuning), step_(step), ranges_(ranges) {}
 
   std::optional<Word> known(Id id) const {
     if (g_.op(id) == Op::Const) return g_[id].imm;
@@ -27,6 +27,9 @@ class Estimator {
 
   double trips(Id loop) const {
     const std::optional<Word> n = known(g_.arg(loop));
+    if (const Word last = !n && ranges_ ? ranges_->of(loop).high : ir::largest_size;
+        last < Word{1} << 32)
+      return static_cast<double>(last + 1) / (g_.has(loop, even_rows) ? 1 : 2);
     const double most = n ? static_cast<double>(std::max<Word>(*n, 0)) : tuning_.unknown_trips;
     return g_.arity(loop) > 1 ? std::min(most, tuning_.unknown_trips) : most;
   }
@@ -43,22 +46,22 @@ class Estimator {
     return count * ir::size_of(g_.type(g_.arg(sort))) * tuning_.scattered_cost;
   }
 
-  /// For the host, which launches the inner loops.
-  double by_host(Id region) const {
+  /// For the host, which launches the inner loops, each for so many `rows` at once.
+  double by_host(Id region, double rows = 1) const {
     double time = 0;
     for (Id id = g_[region].child; id; id = g_[id].next) {
       const Op op = g_.op(id);
       if (op == Op::For) {
         const double work = by_thread(id).time;
         time += tuning_.launch_cost +
-                trips(id) * work / static_cast<double>(state_.queue.resident_threads());
+                rows * trips(id) * work / static_cast<double>(state_.queue.resident_threads());
       } else if (op == Op::Sort) {
         time += 3 * ir::size_of(g_.type(g_.arg(id))) * tuning_.launch_cost;
       } else if (op == Op::Loop) {
-        time += ir::holds(g_, id, Op::For) ? trips(id) * by_host(id)
+        time += ir::holds(g_, id, Op::For) ? trips(id) * by_host(id, rows)
                                            : tuning_.launch_cost + trips(id) * by_thread(id).time;
       } else if (op == Op::When) {
-        time += by_host(id);
+        time += by_host(id, rows);
       } else if (op == Op::Load || op == Op::Store || op == Op::Update) {
         time += tuning_.launch_cost;
       }
@@ -97,7 +100,8 @@ class Estimator {
   }
 
   double access(Id offset, const Varying* lanes) const {
-    if (!lanes || !(*lanes)(offset)) return tuning_.access_cost;
+    if (!lanes) return tuning_.access_cost;
+    if (!(*lanes)(offset)) return 1;
     const std::optional<Id> stride = lanes->stride(offset, true);
     const std::optional<Word> apart = !stride ? std::nullopt : *stride ? known(*stride) : 1;
     return apart ? std::min(
@@ -120,6 +124,7 @@ class Estimator {
   const Graph& g_;
   const Tuning& tuning_;
   Id step_;
+  const Ranges* ranges_;
 };
 
 }  // namespace weft::gpu

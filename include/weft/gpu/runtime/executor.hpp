@@ -43,11 +43,14 @@ class Executor {
         compiled_(compiled),
         program_(program),
         call_(call),
-        placer_(state_, compiled, call, rates) {
+        placer_(state_, compiled, call, rates) {}
+
+  bool can_lend() const {
     const Properties& device = queue_.properties();
-    queue_.lends = device.shares_memory &&
-                   (device.is_gpu ? queue_.tuning.share_with_gpu : queue_.tuning.share_with_cpu);
-    for (int k = 0; k < g_.arity(ir::root); ++k) queue_.lends &= !wanted_on_device(call_, k);
+    for (int k = 0; k < g_.arity(ir::root); ++k)
+      if (wanted_on_device(call_, k)) return false;
+    return device.shares_memory &&
+           (device.is_gpu ? queue_.tuning.share_with_gpu : queue_.tuning.share_with_cpu);
   }
 
   void rehearse() {
@@ -64,6 +67,7 @@ class Executor {
   }
 
   void run_all() {
+    queue_.lends = can_lend();
     for (Id id = g_[ir::root].child; id; id = g_[id].next) {
       if (g_.op(id) == Op::Const) state_.set(id, g_[id].imm);
       if (g_.op(id) == Op::Input) state_.set(id, call_.frame[g_[id].imm]);
@@ -101,7 +105,7 @@ class Executor {
       case Op::For:
       case Op::Loop:
       case Op::Sort: {
-        const Id outer = std::exchange(queue_.step, id);
+        const Id outer = std::exchange(queue_.step, is_reshaped_ ? queue_.step : id);
         run_step(id);
         queue_.step = outer;
         return;
@@ -163,13 +167,15 @@ class Executor {
   void run_nest(Id loop) {
     const Nest& nest = compiled_.nest(loop);
     const std::optional<Product>& product = compiled_.product(loop);
-    if (Streaming::run(state_, compiled_, nest,
-                       [&](Id buffer) { return stays_on_device(buffer, loop); }) ||
+    const auto stays = [&](Id buffer) { return stays_on_device(buffer, loop); };
+    if ((!is_reshaped_ && Streaming::run(state_, compiled_, nest, stays)) ||
         run_plain_copy(state_, nest) ||
         (product && PlainProduct::run(state_, compiled_, nest, *product)))
       return;
     const Scheduler scheduler(state_, nest, product);
     const std::optional<Schedule> schedule = scheduler.best();
+    for (const Reshaping& reshaping : scheduler.reshapings(schedule))
+      if (run_reshaped(nest, reshaping)) return;
     if (!schedule) {
       queue_.place(
           [&] { return fill("from the host: an iteration at a time, $0 in all", {arg(loop)}); });
@@ -181,6 +187,43 @@ class Executor {
       state_.set(loop, row);
       execute_body(loop);
     }
+  }
+
+  bool run_reshaped(const Nest& nest, const Reshaping& how) {
+    const std::shared_ptr<Reshaped>& reshaped = compiled_.reshaped.get({nest.loop, how.way}, [&] {
+      std::optional<ir::Compact> plan = Reshaper::reshape(g_, nest, how.way);
+      return std::shared_ptr<Reshaped>(plan ? new Reshaped{std::move(*plan)} : nullptr);
+    });
+    if (!reshaped) return false;
+    queue_.place([&] { return how.description(); });
+    state_.settle();
+    const Program program{reshaped->plan.graph(), program_.failures, {}};
+    Executor inner(queue_, reshaped->compiled, program, call_, nullptr);
+    inner.is_reshaped_ = true;
+    inner.state_.least_heap = state_.least_heap;
+    const Graph& g = inner.g_;
+    for (Id id = g[ir::root].child; id; id = g[id].next) {
+      const Word imm = g[id].imm;
+      if (g.op(id) == Op::Const) inner.state_.set(id, imm);
+      if (g.op(id) == Op::Input)
+        inner.state_.set(id, imm == Reshaper::parts    ? how.parts
+                             : imm == Reshaper::length ? how.length
+                                                       : state_.value(static_cast<Id>(imm)));
+    }
+    const auto trade_buffers = [&] {
+      for (const Id array : ir::members(g, ir::root, Op::Array))
+        std::swap(inner.state_.mirrors[array], state_.mirrors[g[array].imm]);
+    };
+    inner.state_.guessed = state_.guessed;
+    trade_buffers();
+    inner.execute_body(ir::root);
+    inner.state_.settle();
+    trade_buffers();
+    const ir::Ids totals = totals_of(g_, nest.loop);
+    for (int k = 0; k < totals.size(); ++k)
+      state_.set(totals[k], inner.state_.value(g.arg(ir::root, k)));
+    state_.guessed = inner.state_.guessed;
+    return true;
   }
 
   bool stays_on_device(Id buffer, Id step) const {
@@ -352,6 +395,7 @@ class Executor {
   const run::Call& call_;
   const Placer placer_;
   std::map<Id, Folding> foldings_;
+  bool is_reshaped_ = false;  // Its plan is one step of another.
 };
 
 }  // namespace weft::gpu

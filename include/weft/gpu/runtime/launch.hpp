@@ -7,6 +7,8 @@
 
 namespace weft::gpu {
 
+struct Reshaped;
+
 /// What is kept about a plan on one device, from call to call.
 struct Compiled {
   Facts facts;
@@ -14,6 +16,7 @@ struct Compiled {
   Memo<Id, std::optional<Product>> products{};
   Memo<Variant, Loaded> nest_kernels{};
   Memo<std::tuple<Id, Route, int>, Loaded> accumulator_kernels{};
+  Memo<std::pair<Id, Reshaper::Way>, std::shared_ptr<Reshaped>> reshaped{};
 
   const Nest& nest(Id loop) {
     return nests.get(loop, [&] { return Nest(facts, loop); });
@@ -22,6 +25,12 @@ struct Compiled {
     return products.get(loop, [&] { return Product::find(facts.g, nest(loop)); });
   }
   Scheduler scheduler(State& state, Id loop) { return {state, nest(loop), product(loop)}; }
+};
+
+/// A nest as a plan of its own.
+struct Reshaped {
+  ir::Compact plan;
+  Compiled compiled{Facts(plan.graph())};
 };
 
 /// Runs one nest on the device: its kernel, and those that have to follow it.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/gpu/codegen/tiled_kernel.hpp>
+#include <weft/gpu/reshape.hpp>
 #include <weft/gpu/runtime/effort.hpp>
 #include <weft/gpu/runtime/ranges.hpp>
 
@@ -33,6 +34,22 @@ struct Schedule {
   Word teams() const { return blocks * (variant.together ? 1 : variant.block); }
 };
 
+/// Another way to run a nest, with the Inputs that it needs.
+struct Reshaping {
+  Reshaper::Way way;
+  double time;
+  Word parts = 0;
+  Word length = 0;
+
+  Text description() const {
+    if (way == Reshaper::Split)
+      return fill("has too few rows, so each is reduced in $0 parts", {parts});
+    return way == Reshaper::Distribute
+               ? "has too few rows, so each loop in it runs for all of them at once"
+               : "adds up rows, so each column is reduced";
+  }
+};
+
 inline bool overwrites_argument(const State& state, const Nest& nest) {
   return std::any_of(nest.writes.begin(), nest.writes.end(),
                      [&](Id buffer) { return state.overwrites.contains(buffer); });
@@ -48,17 +65,21 @@ class Scheduler {
         tuning_(queue_.tuning),
         nest_(nest),
         product_(product),
-        estimator_(state, nest.loop),
-        base_{nest.loop, queue_.block()},
-        count_(state.value(g_.arg(nest.loop))) {
-    const Word rows = count_;
+        count_(state.value(g_.arg(nest.loop))),
+        ranges_(state, nest, {0, std::max<Word>(count_, 1) - 1}),
+        estimator_(state, nest.loop, &ranges_),
+        base_{nest.loop, queue_.block()} {
     flatten();
-    base_.narrow = nest.indices.nodes.back() > nest.loop && count_ < Word{1} << 31 &&
-                   Ranges(state, nest, {0, std::max<Word>(rows, 1) - 1}).fit_32_bits();
+    base_.narrow =
+        nest.indices.nodes.back() > nest.loop && count_ < Word{1} << 31 && ranges_.fit_32_bits();
     choose_bins();
     choose_items();
-    base_.defers = !nest.row_lengths(g_, innermost()).empty();
+    for (const Id length : nest.row_lengths(g_, innermost()))
+      base_.defers |= ranges_.of(length).high > tuning_.thread_row;
   }
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  ~Scheduler() = default;
 
   /// The quickest kernel, or none if the host should take the iterations in turn.
   std::optional<Schedule> best() const {
@@ -78,9 +99,35 @@ class Scheduler {
       const double rows = estimator_.trips(nest_.loop);
       if (rows * estimator_.by_host(nest_.loop) < chosen.time + tuning_.launch_cost) return {};
     }
-    if (chosen.time * static_cast<double>(queue_.resident_threads()) >= tuning_.special_work)
-      specialise(chosen.variant);
+    const double busy = std::min(
+        static_cast<double>(queue_.resident_threads()),
+        static_cast<double>(chosen.teams() * (chosen.variant.together ? chosen.variant.block : 1)));
+    if (chosen.time * busy >= tuning_.special_work) specialise(chosen.variant);
     return chosen;
+  }
+
+  /// The reshapings that should be quicker than `chosen`, the quickest first.
+  std::vector<Reshaping> reshapings(const std::optional<Schedule>& chosen) const {
+    std::vector<Reshaping> found;
+    if (count_ > 0 && nest_.row_sum_loop(g_)) return {{Reshaper::Interchange, 0}};
+    if (count_ <= 1 || !nest_.launchable || base_.aliased || base_.defers ||
+        base_.depth < nest_.perfect.size() ||
+        (chosen && (chosen->variant.square || chosen->time < tuning_.launch_cost)) ||
+        !ir::holds(g_, innermost(), Op::For))
+      return found;
+    const auto rows = static_cast<double>(count_);
+    const Effort effort = estimator_.by_block(innermost(), 1);
+    if (!effort.unknown_scratch &&
+        effort.scratch * rows <= static_cast<double>(tuning_.scratch_bytes))
+      found.push_back({Reshaper::Distribute, estimator_.by_host(innermost(), rows)});
+    if (const Id inner = nest_.split_loop(g_)) found.push_back(split(inner));
+    const double to_beat = chosen ? chosen->time + tuning_.launch_cost
+                                  : estimator_.trips(nest_.loop) * estimator_.by_host(nest_.loop);
+    std::erase_if(found,
+                  [&](const Reshaping& each) { return each.time >= to_beat || each.parts == 1; });
+    std::sort(found.begin(), found.end(),
+              [](const Reshaping& a, const Reshaping& b) { return a.time < b.time; });
+    return found;
   }
 
   /// The same, now that it is known how many of the kernel's blocks a compute unit holds.
@@ -220,6 +267,31 @@ class Scheduler {
     return {power_of_two(wanted, run, 16), run};
   }
 
+  // Parts for threads, if neighbouring rows are neighbours in memory; otherwise parts for blocks.
+  Reshaping split(Id inner) const {
+    const Varying rows(g_, innermost());
+    const Varying terms(g_, inner);
+    const double across = estimator_.by_thread(inner, &rows).time;
+    const double along = estimator_.by_thread(inner, &terms).time;
+    const Word teams = across <= along ? queue_.resident_threads()
+                                       : queue_.resident_blocks(base_.block) * tuning_.fold_waves;
+    const Word unit = across <= along ? warp : Word{8} * base_.block;
+    const Word n = std::max<Word>(1, state_.value(g_.arg(inner)));
+    const Word length = divide_up(divide_up(n, std::max<Word>(1, teams / count_)), unit) * unit;
+    const double share =
+        static_cast<double>(count_) / static_cast<double>(queue_.resident_threads());
+    const double first =
+        std::max(share * static_cast<double>(n),
+                 static_cast<double>(across <= along ? length : length / base_.block));
+    // The loops after it still have only the rows to share.
+    double rest = 0;
+    for (Id id = g_[inner].next; id; id = g_[id].next)
+      if (ir::is_loop(g_.op(id)))
+        rest += estimator_.trips(id) * estimator_.by_thread(id).time / base_.block;
+    return {Reshaper::Split, first * std::min(across, along) + rest + 1.5 * tuning_.launch_cost,
+            divide_up(n, length), length};
+  }
+
   double longest_row() const {
     double longest = 0;
     for (Id id = innermost() + 1; id < g_[innermost()].end; ++id)
@@ -317,7 +389,11 @@ class Scheduler {
     Schedule schedule{variant, count};
     const Word tile = teams_in_block * variant.items.count;
     schedule.chunk_size = nest_.scans ? tile : divide_up(divide_up(count, tile), blocks) * tile;
-    schedule.blocks = std::min(blocks, schedule.chunks());
+    // A loop over chunks would have the compiler hoist so much that few blocks fit.
+    schedule.variant.one_chunk = nest_.scans && memory == 0 && !effort.unknown_scratch &&
+                                 !variant.binned && !variant.hot_bins && count < Word{1} << 31;
+    schedule.blocks =
+        schedule.variant.one_chunk ? schedule.chunks() : std::min(blocks, schedule.chunks());
     // Tickets may go to any block, but only as many teams as there are iterations will take any.
     const double heap = effort.scratch * static_cast<double>(std::min(schedule.teams(), count));
     schedule.heap_bytes = static_cast<Word>(std::min(
@@ -337,9 +413,10 @@ class Scheduler {
   const Tuning& tuning_;
   const Nest& nest_;
   const std::optional<Product>& product_;
+  Word count_;
+  const Ranges ranges_;
   const Estimator estimator_;
   Variant base_;
-  Word count_;
 };
 
 }  // namespace weft::gpu
