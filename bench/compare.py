@@ -16,8 +16,17 @@ from pathlib import Path
 
 PYTHON_DRIVER = Path(__file__).parent / "python" / "peers.py"
 PYTHON_PEERS = ("numba", "jax", "torch", "numpy")
+# Each succeeds only if the peer can use a GPU.
+GPU_PROBES = {
+    "jax": "import jax; jax.devices('cuda')",
+    "torch": "import torch; torch.zeros(1, device='cuda')",
+}
 TITLES = {
     "weft": "Weft",
+    "weft_gpu": "Weft",
+    "cub": "CUB",
+    "thrust": "Thrust",
+    "baseline": "Baseline",
     "cpp": "C++",
     "numba": "Numba",
     "jax": "JAX",
@@ -35,6 +44,7 @@ def is_roof(workload: str) -> bool:
 
 @dataclass
 class Results:
+    weft: str  # Its name as a peer.
     rows: dict[str, dict[str, Record]] = field(default_factory=dict)  # By workload, then peer.
     ok: bool = True
 
@@ -56,7 +66,7 @@ class Results:
 
     def speedup(self, workload: str, peers: Sequence[str]) -> float | None:
         """How many times faster Weft is than the fastest of `peers`."""
-        weft = self.milliseconds(workload, "weft")
+        weft = self.milliseconds(workload, self.weft)
         times = [time for peer in peers if (time := self.milliseconds(workload, peer))]
         return min(times) / weft if weft and times else None
 
@@ -80,12 +90,12 @@ def can_run(python: str, code: str) -> bool:
         return False
 
 
-def find_python_peers(python: str) -> list[str]:
+def find_python_peers(python: str, probes: dict[str, str]) -> list[str]:
     # The references need SciPy, and NumPy 2.1 for cumulative_sum.
     found = []
     if can_run(python, "import scipy; from numpy import cumulative_sum"):
-        found = [peer for peer in PYTHON_PEERS if can_run(python, f"import {peer}")]
-    if missing := [TITLES[peer] for peer in PYTHON_PEERS if peer not in found]:
+        found = [peer for peer, code in probes.items() if can_run(python, code)]
+    if missing := [TITLES[peer] for peer in probes if peer not in found]:
         advice = "see bench/workloads.md"
         print(f"Skipping {', '.join(missing)}: not usable in {python}; {advice}", file=sys.stderr)
     return found
@@ -119,18 +129,19 @@ def print_markdown(table: list[list[str]]) -> None:
 
 
 def print_report(results: Results, peers: Sequence[str]) -> None:
-    columns = ["weft", *peers]
+    columns = [results.weft, *peers]
     table = [["Workload", *(TITLES[column] for column in columns), "Speed-up", "Weft's plan"]]
     roofs = []
     for workload, records in results.rows.items():
         if is_roof(workload):
-            roofs.append(f"{workload}: {records['cpp']['notes'].split(';')[0]}")
+            roofs.extend(f"{workload}: {each['notes'].split(';')[0]}" for each in records.values())
             continue
         times = [time_cell(results, workload, column) for column in columns]
-        plan = records.get("weft", {}).get("notes", "")
+        plan = records.get(results.weft, {}).get("notes", "")
         table.append([workload, *times, ratio_cell(results.speedup(workload, peers)), plan])
     means = [ratio_cell(mean_speedup(results, [peer])) for peer in peers]
-    table.append(["geometric mean", "", *means, ratio_cell(mean_speedup(results, peers)), ""])
+    overall = mean_speedup(results, [peer for peer in peers if peer != "baseline"])
+    table.append(["geometric mean", "", *means, ratio_cell(overall), ""])
 
     print("Median milliseconds. Speed-up is the fastest peer's time over Weft's. The last row")
     print("gives Weft's mean speed-up over each peer, and over the fastest of every row.\n")
@@ -140,19 +151,29 @@ def print_report(results: Results, peers: Sequence[str]) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
+    # The folder of the CPU's programs, or the script that starts those of the GPU bundle.
+    parser.add_argument("--programs", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--launcher", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--small", action="store_true", help="tiny sizes, for checking results")
     parser.add_argument("--only", help="workloads or families, such as sort,histogram")
     arguments = parser.parse_args()
     size = ["--small"] if arguments.small else []
     only = set(arguments.only.split(",")) if arguments.only else set()
 
-    weft, cpp = arguments.programs / "bench_weft", arguments.programs / "bench_peers"
     python = os.environ.get("WEFT_PYTHON", "python3")
-    python_peers = find_python_peers(python)
     python_driver = [python, "-B", str(PYTHON_DRIVER)]
+    if launcher := arguments.launcher:
+        results, cpp_peers = Results("weft_gpu"), ["cub", "thrust"]
+        names = [n for n in ("gpu_bench", "gpu_peers") if (launcher.parent / "bin" / n).exists()]
+        programs = [[launcher, name] for name in names]
+        python_peers = find_python_peers(python, GPU_PROBES)
+        python_driver.append("--gpu")
+    else:
+        results, cpp_peers = Results("weft"), ["cpp"]
+        programs = [[arguments.programs / name] for name in ("bench_weft", "bench_peers")]
+        python_peers = find_python_peers(python, {peer: f"import {peer}" for peer in PYTHON_PEERS})
     in_python = families(python_driver) if python_peers else {}
-    in_cpp = families([weft]) | families([cpp])
+    in_cpp = {name: family for each in programs for name, family in families(each).items()}
     known = in_cpp | in_python
     if unknown := only - {*known, *known.values()}:
         parser.error(f"no available program has {', '.join(sorted(unknown))}")
@@ -160,16 +181,19 @@ def main() -> int:
     def selected(workloads: dict[str, str]) -> list[str]:
         return [w for w in workloads if not only or is_roof(w) or only & {w, workloads[w]}]
 
-    results = Results()
     # Weft and the C++ peer take turns, because a shared machine's speed drifts.
     for workload in selected(in_cpp):
-        for program in (weft, cpp):
-            results.collect([program, *size, "--only", workload])
+        for program in programs:
+            results.collect([*program, *size, "--only", workload])
     if names := selected(in_python):
         choice = ["--only", ",".join(names), "--peers", ",".join(python_peers)]
         results.collect([*python_driver, *size, *choice])
+    peers = [*cpp_peers, *python_peers]
+    if launcher and not only:
+        results.collect([launcher, "gpu_goals", *size])
+        peers.append("baseline")
 
-    print_report(results, ["cpp", *python_peers])
+    print_report(results, peers)
     return 0 if results.ok else 1
 
 

@@ -19,13 +19,15 @@ const weft::Gpu& gpu() {
 
 Row measure_gpu(const Check& check, Index bytes, const std::function<void()>& run) {
   Index launches = 0;
-  const auto to_the_end = [&] {
+  const auto counted = [&] {
     const Index before = gpu().stats().launches;
     run();
-    gpu().synchronize();
     launches = gpu().stats().launches - before;
   };
-  Row row = measure(check, {{gpu().name(), to_the_end}},
+  const auto timer = [](const std::function<void()>& action) {
+    return gpu().queue().driver().seconds(gpu().queue().stream, action);
+  };
+  Row row = measure(check, {{gpu().name(), counted, timer}},
                     {static_cast<double>(bytes), bytes > 0 ? "GB/s" : nullptr});
   row.note += (row.note.empty() ? "launches " : ", launches ") + std::to_string(launches);
   return row;

@@ -13,8 +13,8 @@ namespace bench {
 // The first CUDA device, or else the first OpenCL one.
 const weft::Gpu& gpu();
 
-// Times from the call until the device is idle. The note gives the launches of one run, and the
-// rate if the run has to move `bytes`.
+// Times with events on CUDA, and on OpenCL until the device is idle. The note gives the launches of
+// one run, and the rate if the run has to move `bytes`.
 Row measure_gpu(const Check& check, Index bytes, const std::function<void()>& run);
 
 template <class T>
@@ -25,15 +25,19 @@ auto uploaded(const Vec<T>& elements, std::integral auto... extents) {
     return weft::to_device(gpu(), weft::view(elements.data(), extents...));
 }
 
-template <class T, int Rank>
-Check expect_on_device(weft::DeviceArray<T, Rank>& got, const auto& problem) {
-  const auto error = [&] {
+template <class T, int Rank, class U>
+Check compare_on_device(weft::DeviceArray<T, Rank>& got, std::span<const U> want,
+                        double tolerance) {
+  const auto error = [&got, want, tolerance] {
     const auto copy = weft::to_host(got);
-    return error_of(std::span<const T>(copy.data(), copy.size()), std::span(problem.want),
-                    problem.tolerance);
+    return error_of(std::span<const T>(copy.data(), copy.size()), want, tolerance);
   };
   return {error, [&] { weft::assign(weft::flatten(got), Vec<T>(got.size(), T(-12345))); },
-          problem.tolerance};
+          tolerance};
+}
+
+Check expect_on_device(auto& got, const auto& problem) {
+  return compare_on_device(got, std::span(problem.want), problem.tolerance);
 }
 
 }  // namespace bench

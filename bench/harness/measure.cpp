@@ -16,8 +16,12 @@ Result measure_one(const Variant& variant, const Check& check) {
   std::vector<double> times;
   for (double total = 0; times.size() < 101;) {
     const auto start = Clock::now();
-    variant.run();
-    times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+    if (variant.timer) {
+      times.push_back(1000 * variant.timer(variant.run));
+    } else {
+      variant.run();
+      times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+    }
     total += times.back();
     if ((times.size() >= 7 && total > 300) || (times.size() >= 3 && total > 1000)) break;
   }

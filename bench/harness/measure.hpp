@@ -14,6 +14,8 @@ namespace bench {
 struct Variant {
   std::string label;
   std::function<void()> run;
+  // Gives the seconds that a run takes, if the host's clock will not do.
+  std::function<double(const std::function<void()>&)> timer{};
 };
 
 struct Result {

@@ -192,23 +192,34 @@ KERNELS: dict[str, list[Form]] = {
 }
 
 
+def waited_for(call: Kernel) -> Any:
+    result = call()
+    torch.cuda.synchronize()
+    return result
+
+
+def on_host(result: Tensor | tuple[Tensor, ...]) -> Tensor | tuple[Tensor, ...]:
+    return tuple(x.cpu() for x in result) if isinstance(result, tuple) else result.cpu()
+
+
 def modes(form: Form, traced: Kernel, eager: Kernel, inputs: Inputs) -> Iterator[Variant]:
     arguments = [x if isinstance(x, int) else torch.tensor(x) for x in inputs]
     compiled_ran = False
 
     def bind(function: Kernel) -> Kernel:
-        return partial(partial(form.loop, function) if form.loop else function, *arguments)
+        call = partial(partial(form.loop, function) if form.loop else function, *arguments)
+        return partial(waited_for, call) if c.ON_GPU else call
 
     def note_success(result: Any) -> Any:
         nonlocal compiled_ran
         compiled_ran = True
-        return result
+        return on_host(result)
 
     if form.compiled:
         torch.compiler.reset()
         yield Variant(f"inductor {form.label}".strip(), bind(inductor(traced)), note_success)
     if form.eager or not compiled_ran:
-        yield Variant(f"eager {form.label}".strip(), bind(eager))
+        yield Variant(f"eager {form.label}".strip(), bind(eager), on_host)
 
 
 def variants(kernel: str, inputs: Inputs) -> Iterator[Variant]:
@@ -228,7 +239,10 @@ def gradient_variants(kernel: str, inputs: Inputs) -> Iterator[Variant]:
         yield from modes(form, traced, partial(autograd, form.function, count), inputs)
 
 
-if not pick_vec_isa():
+if c.ON_GPU:
+    torch.set_default_device("cuda")
+    torch.backends.cudnn.allow_tf32 = False
+elif not pick_vec_isa():
     warnings.warn(
         "Inductor found no usable SIMD instruction set; its rows understate it", stacklevel=1
     )

@@ -199,6 +199,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", type=names, help="workloads or families, such as sort,gmm")
     parser.add_argument("--peers", type=names, default=PEERS, help=",".join(PEERS))
     parser.add_argument("--cap", type=float, default=30, help="seconds allowed per variant")
+    parser.add_argument("--gpu", action="store_true", help="run JAX and PyTorch through CUDA")
     parser.add_argument("--stock-malloc", action="store_true", help="leave glibc malloc untuned")
     arguments = parser.parse_args()
     known = {name for workload in WORKLOADS for name in (workload.name, workload.kernel)}
@@ -207,10 +208,12 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def configure_workers(scratch: Path, stock_malloc: bool) -> None:
+def configure_workers(scratch: Path, stock_malloc: bool, gpu: bool) -> None:
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)
-    os.environ["JAX_PLATFORMS"] = "cpu"
+    os.environ["JAX_PLATFORMS"] = "cuda" if gpu else "cpu"
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # The other peers need memory too.
+    os.environ["WEFT_PEERS_ON_GPU"] = str(int(gpu))
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(scratch / "inductor"))
     # conda-forge's PyTorch keeps Sleef in a library of its own, which Inductor's kernels
@@ -230,7 +233,7 @@ def main() -> int:
     statuses: set[str] = set()
     print(HEADER, flush=True)
     with tempfile.TemporaryDirectory() as scratch:
-        configure_workers(Path(scratch), arguments.stock_malloc)
+        configure_workers(Path(scratch), arguments.stock_malloc, arguments.gpu)
         problem_file = Path(scratch) / "problem.pickle"
         try:
             for workload in WORKLOADS:

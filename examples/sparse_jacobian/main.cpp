@@ -9,34 +9,12 @@
 #include <vector>
 
 #include "../example.hpp"
+#include "colouring.hpp"
 
 // Each node of a graph is pulled by its neighbours, which include itself.
 constexpr auto pulls(auto offsets, auto neighbours, auto x) {
   return weft::map([](auto near) { return weft::sum(weft::sin(near)); },
                    weft::segments(offsets, weft::gather(x, neighbours)));
-}
-
-// Greedy distance-2 colouring of a symmetric pattern: sequential, and in place.
-constexpr auto colour(auto offsets, auto neighbours) {
-  auto n = weft::length(offsets) - 1;
-  auto each_neighbour = [&](auto node, auto start, auto step) {
-    return weft::loop(offsets[node + 1] - offsets[node], start, [&](auto k, auto state) {
-      return step(neighbours[offsets[node] + k], state);
-    });
-  };
-  // A node with no colour yet has the colour n. taken[c] is the last node that could not have c.
-  auto start = std::tuple(weft::replicate(n, n), weft::replicate(n + 1, n));
-  return std::get<0>(weft::loop(n, start, [&](auto node, auto state) {
-    auto colours = std::get<0>(state);
-    auto taken = each_neighbour(node, std::get<1>(state), [&](auto near, auto so_far) {
-      return each_neighbour(near, so_far, [&](auto far, auto marks) {
-        return weft::update(marks, colours[far], node);
-      });
-    });
-    auto free = weft::loop_while(
-        std::int64_t{0}, [&](auto c) { return taken[c] == node; }, [](auto c) { return c + 1; });
-    return std::tuple(weft::update(colours, node, free), taken);
-  }));
 }
 
 // Gives the number of colours, and an entry of the Jacobian for each of `neighbours`.
@@ -53,19 +31,6 @@ constexpr auto sparse_jacobian = weft::fn([](auto offsets, auto neighbours, auto
   return std::tuple(count, weft::flat_map(entries_of, weft::iota(weft::length(x)),
                                           weft::segments(offsets, neighbours)));
 });
-
-// A ring in which each node has two neighbours on either side.
-struct Ring {
-  std::vector<int> offsets{0};
-  std::vector<int> neighbours;
-
-  explicit Ring(int n) {
-    for (int node = 0; node < n; ++node) {
-      for (int step = -2; step <= 2; ++step) neighbours.push_back((node + step + n) % n);
-      offsets.push_back(static_cast<int>(neighbours.size()));
-    }
-  }
-};
 
 std::optional<weft::Gpu> find_gpu() {
   for (const auto open : {&weft::Gpu::cuda, &weft::Gpu::opencl}) {
@@ -90,7 +55,9 @@ int main() {
     std::cout << n << " nodes on " << gpu->name() << '\n';
     const auto before = gpu->stats();
     const weft::Gpu traced =
-        gpu->traced([](const std::string& line) { std::cout << "  " << line << '\n'; });
+        gpu->tuned({.share_with_gpu = false}).traced([](const std::string& line) {
+          std::cout << "  " << line << '\n';
+        });
     const auto [colours, entries] = sparse_jacobian(traced, ring.offsets, ring.neighbours, x);
 
     std::vector<double> expected;
