@@ -88,7 +88,8 @@ class Reshaper final : ir::Rewriter {
         image[id] = ir::none;
     row_ = to.index(0);
     for (const Id loop : nest_.perfect) {
-      image[loop] = to.open(Op::For, {mapped(loop)});
+      // It stays even if all that it does is check.
+      image[loop] = to.open(Op::For, {mapped(loop)}, ir::flag::effects);
       row_ = term(row_) * term(mapped(loop)) + term(image[loop]);
     }
   }
@@ -165,9 +166,22 @@ class Reshaper final : ir::Rewriter {
     return found;
   }
 
+  // Distributing changes the order of the rows' Updates, and makes those within a row atomic.
+  bool updates_in_any_order() const {
+    for (Id child = from[body_].child; child; child = from[child].next)
+      for (Id id = child; id < from[child].end; ++id) {
+        if (!updates_outside(from, child, id)) continue;
+        const bool own = from.arg(id, 2) > nest_.loop;
+        if (!is_atomic(from, id) ||
+            (own && from.op(child) == Op::For && repeats_float_cells(from, child, id)))
+          return false;
+      }
+    return true;
+  }
+
   bool distribute() {
     const std::vector<ir::Ids> all = pieces();
-    if (all.size() < 2) return false;
+    if (all.size() < 2 || !updates_in_any_order()) return false;
     for (const Id alloc : ir::members(from, body_, Op::Alloc)) {
       for (const Id extent : from.shape(alloc))
         if (extent > nest_.loop) return false;

@@ -45,8 +45,8 @@ struct Tuning {
   /// temporaries on the chip.
   double special_work = 1e8;
   int small_size = 32;
-  int private_bytes = 1024;  ///< The largest temporary of one thread...
-  int room_bytes = 128;      ///< ...and of a block, for each of its threads.
+  int private_bytes = 1024;  ///< For the temporaries of one thread...
+  int room_bytes = 128;      ///< ...and for one of a block, for each of its threads.
 
   double library_product = 1 << 24;       ///< The fewest multiplications that go to cuBLASLt.
   std::int64_t library_bytes = 32 << 20;  ///< Its workspace.

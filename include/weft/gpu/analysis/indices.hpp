@@ -24,7 +24,7 @@ class Indices {
     for (Id id = g[loop].end - 1; id >= loop; --id) {
       const Op op = g.op(id);
       if (op == Op::Load || op == Op::Store || op == Op::Update) wanted[g.arg(id, 1)] = true;
-      if (ir::is_loop(op)) wanted[id] = wanted[g.arg(id)] = true;
+      if (ir::is_loop(op) && follows[id]) wanted[id] = wanted[g.arg(id)] = true;
       if (wanted[id] && follows[id])
         for (const Id each : sources(g, id)) wanted[each] = true;
     }

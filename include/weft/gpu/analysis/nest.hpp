@@ -109,15 +109,17 @@ struct Nest {
   Id row_sum_loop(const Graph& g) const {
     const Id inner = uses(Route::Copies) ? only_loop(g, loop) : ir::none;
     if (!inner || g[inner].region != loop) return ir::none;
-    const Varying rows(g, loop);
-    const Varying columns(g, inner);
+    const auto is_column = [&](Id offset) {
+      return offset == inner || (g.op(offset) == Op::Add && g.args(offset).contains(inner) &&
+                                 std::min(g.arg(offset), g.arg(offset, 1)) < loop);
+    };
     ir::Ids targets;
     for (Id id = loop + 1; id < g[loop].end; ++id) {
       if (id == inner || ir::is_scalar_op(g.op(id)) ||
           (g.op(id) == Op::Load && !writes.contains(g.arg(id))))
         continue;
       if (g.op(id) != Op::Update || !ir::is_monoid_operator(g, g.arg(id)) || g.fields(id) != 1 ||
-          rows(g.arg(id, 1)) || !columns.stride(g.arg(id, 1)) || targets.contains(g.arg(id, 2)))
+          !is_column(g.arg(id, 1)) || targets.contains(g.arg(id, 2)))
         return ir::none;
       targets.push(g.arg(id, 2));
     }

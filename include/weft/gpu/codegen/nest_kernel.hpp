@@ -22,7 +22,7 @@ class NestKernel final : Atomics {
     block = variant.block;
     aligned = variant.aligned;
     shared_left = variant.shared_bytes;
-    private_bytes = variant.private_bytes;
+    private_left = variant.private_bytes;
     for (const Id id : nest.indices.nodes) narrow[id] = variant.narrow;
     for (int k = 0; k < nest.shapes.size(); ++k)
       if (variant.shapes[k]) names[nest.shapes[k]] = literal(Type::I64, variant.shapes[k]);

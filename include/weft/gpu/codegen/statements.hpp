@@ -170,10 +170,10 @@ class Statements : protected Symbols {
     return owners_[of] == Owner::Block ? "SHARED" : "";
   }
 
-  /// Whether shared memory has so much to spare. If it has, that is taken.
-  bool take_shared(Word bytes) {
-    if (bytes > shared_left) return false;
-    shared_left -= bytes;
+  /// Whether so much of a kind of memory is `left`. If it is, that is taken.
+  static bool take(Word& left, Word bytes) {
+    if (bytes > left) return false;
+    left -= bytes;
     return true;
   }
 
@@ -219,7 +219,7 @@ class Statements : protected Symbols {
   Fields staged;               ///< For a Store that goes to shared memory first, its cell there.
   std::vector<Word> rooms;     ///< For an Alloc that need not be on the heap, its cells.
   Word shared_left = 0;
-  Word private_bytes = 0;
+  Word private_left = 0;
 
  private:
   enum class Owner { Host, Block, Thread };
@@ -263,7 +263,7 @@ class Statements : protected Symbols {
       owners_[id] = in_step ? Owner::Block : Owner::Thread;
       names[id] = fill("scratch_$0", {id});
       const Word bytes = rooms[id] * ir::size_of(g.type(id));
-      if (bytes == 0 || (in_step ? !take_shared(bytes) : bytes > private_bytes))
+      if (bytes == 0 || !take(in_step ? shared_left : private_left, bytes))
         rooms[id] = facts.fixed_size(id);
       if (rooms[id])
         prologue("$0__attribute__((aligned(16))) $1 $2[$3];",

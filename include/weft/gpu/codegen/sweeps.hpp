@@ -138,7 +138,8 @@ class Sweeps : public Collectives {
       const int bytes = ir::size_of(g.type(g.arg(id)));
       const bool long_run = streams.contains(id) && pass.run == pass.items && pass.run * bytes > 16;
       const Word cells = Word{block} / warp * (warp + 1) * pass.items;
-      if (!(long_run || (pass.items > 1 && packs(pass.loop, id))) || !take_shared(cells * bytes))
+      if (!(long_run || (pass.items > 1 && packs(pass.loop, id))) ||
+          !take(shared_left, cells * bytes))
         continue;
       pass.staged.push(id);
       prologue("DECLARE_SHARED $0 staged_$1[$2];", {type_of(g.arg(id)), id, cells});

@@ -36,7 +36,7 @@ struct Variant {
   bool aligned = false;                         ///< Every buffer starts at a multiple of 16 bytes.
   std::array<int, Nest::most_listed> shapes{};  ///< The values of the nest's; 0 if not built in.
   std::array<int, Nest::most_listed> rooms{};   ///< Cells for its temporaries; 0 for the heap.
-  int private_bytes = 0;                        ///< The largest of those that one thread may have.
+  int private_bytes = 0;                        ///< For those that belong to one thread.
 
   bool aliased = false;  ///< A buffer that it writes is also one that it reads.
   bool defers = false;   ///< It lists the rows that are too long for it.
