@@ -14,8 +14,8 @@ if(WEFT_BUILD_CUDA_PEERS)
   endif()
   enable_language(CUDA)
   add_executable(gpu_peers peers.cu)
-  target_compile_options(gpu_peers PRIVATE --extended-lambda --expt-relaxed-constexpr)
-  set_target_properties(gpu_peers PROPERTIES CUDA_STANDARD 20)
+  # CMake 3.25.1 and older cannot ask nvcc for C++20.
+  target_compile_options(gpu_peers PRIVATE -std=c++20 --extended-lambda --expt-relaxed-constexpr)
   # Linked without the harness's warnings, which nvcc does not take.
   target_include_directories(gpu_peers PRIVATE ..)
   target_link_libraries(gpu_peers PRIVATE $<LINK_ONLY:bench_main>)

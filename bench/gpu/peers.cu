@@ -201,8 +201,9 @@ Row sort(const Sizes& sizes) {
 Row linrec(const Sizes& sizes) {
   const Linrec problem(sizes);
   const Cells<float> a(problem.a), b(problem.b), got(problem.n);
-  const auto steps = tabulated(
-      [a = a.get(), b = b.get()] __host__ __device__(int i) { return float2{a[i], b[i]}; });
+  const float *scale = a.get(), *shift = b.get();
+  const auto steps =
+      tabulated([=] __host__ __device__(int i) { return float2{scale[i], shift[i]}; });
   const auto out = thrust::make_transform_output_iterator(
       got.get(), [] __host__ __device__(float2 step) { return step.y; });
   const auto compose = [] __host__ __device__(float2 f, float2 g) {
@@ -219,10 +220,10 @@ Row spmv(const Sizes& sizes) {
   const Spmv problem(sizes);
   const Cells<i32> offsets(problem.offsets), columns(problem.columns);
   const Cells<float> values(problem.values), x(problem.x), got(problem.n);
+  const float *value = values.get(), *factor = x.get();
+  const i32* const column = columns.get();
   const auto products =
-      tabulated([v = values.get(), c = columns.get(), x = x.get()] __host__ __device__(int k) {
-        return v[k] * x[c[k]];
-      });
+      tabulated([=] __host__ __device__(int k) { return value[k] * factor[column[k]]; });
   return measure_on_device(
       got.expect(problem), with_scratch([&](void* scratch, std::size_t& bytes) {
         return cub::DeviceSegmentedReduce::Sum(scratch, bytes, products, got.get(), problem.n,
@@ -235,14 +236,16 @@ Row normalise(const Sizes& sizes) {
   const Cells<float> x(problem.x), got(std::ssize(problem.x));
   const Cells<float2> extremes(problem.rows);
   const auto width = static_cast<int>(problem.columns);
-  const auto both =
-      tabulated([x = x.get()] __host__ __device__(int k) { return float2{x[k], x[k]}; });
+  const float* const cell = x.get();
+  const auto both = tabulated([=] __host__ __device__(int k) { return float2{cell[k], cell[k]}; });
+  const auto starts = tabulated([=] __host__ __device__(int row) { return row * width; });
   const auto widen = [] __host__ __device__(float2 p, float2 q) {
     return float2{fminf(p.x, q.x), fmaxf(p.y, q.y)};
   };
   const auto reduce = with_scratch([&](void* scratch, std::size_t& bytes) {
     return cub::DeviceSegmentedReduce::Reduce(scratch, bytes, both, extremes.get(), problem.rows,
-                                              width, widen, float2{INFINITY, -INFINITY});
+                                              starts, starts + 1, widen,
+                                              float2{INFINITY, -INFINITY});
   });
   const auto rescale = [x = x.get(), y = got.get(), ends = extremes.get(),
                         width] __device__(int k) {
