@@ -28,7 +28,7 @@ auto thrust_begin(A& array) {
   return thrust::device_pointer_cast(array.data());
 }
 template <class A>
-auto thrust_end(A& array) {
+auto thrust_end(A& array) -> decltype(thrust_begin(array)) {
   return thrust_begin(array) + array.size();
 }
 

@@ -109,33 +109,29 @@ class Stages {
     return facts_[id].word;
   }
 
-  // Gives the last round.
+  // Gives the last round. A sequential loop or an operator is numbered as a whole.
   constexpr int number_rounds(Id scope) {
     int last = 0;
     for (Id id = scope + 1; id < g_[scope].end;) {
       const Op op = g_.op(id);
-      Facts& region = facts_[g_[id].region];
       const bool whole = op == Op::Loop || op == Op::Lambda;
-      int round = region.floor;
+      int& floor = facts_[g_[id].region].floor;
+      int round = floor;
       if (whole)
         round = latest(captures(g_, id), scope, round);
+      else if (op == Op::Final && is_given(id))
+        round = facts_[g_.source(id)].round + 1;
       else if (op != Op::State)
-        round = latest(g_.inputs(id), scope, round);
-      // What a scope holds has rounds of its own, so its results are not numbered through it.
-      if (op == Op::Final && is_given(id)) round = facts_[g_.source(id)].round + 1;
-      if (op == Op::Impure) ++round;
-      if (op == Op::Assert) region.floor = round;
+        round = latest(g_.inputs(id), scope, round) + (op == Op::Impure ? 1 : 0);
+      if (op == Op::Assert) floor = round;
       const Id next = whole ? g_[id].end : id + 1;
-      if (is_scope(id)) facts_[id].round = round;
-      for (; id < next; ++id)
-        if (!(whole && is_in_inner_scope(id, scope))) facts_[id].round = facts_[id].floor = round;
+      facts_[id].round = round;
+      if (!is_scope(id))
+        for (; id < next; ++id) facts_[id].round = facts_[id].floor = round;
+      id = next;
       last = round > last ? round : last;
     }
     return last;
-  }
-  constexpr bool is_in_inner_scope(Id id, Id scope) const {
-    while (!is_scope(id)) id = g_[id].region;
-    return id != scope;
   }
   constexpr int latest(const Ids& ids, Id scope, int round) const {
     for (const Id id : ids)
