@@ -303,7 +303,7 @@ struct Absent {};
 template <class F, class... X>
 constexpr auto with_present(const F& f, X&&... operands) {
   return [&]<std::size_t... K>(std::tuple<X&&...> all, std::index_sequence<K...>) {
-    return f(std::get<K>(std::move(all))...);
+    return f(static_cast<std::tuple_element_t<K, decltype(all)>>(std::get<K>(all))...);
   }({std::forward<X>(operands)...}, std::make_index_sequence<(!std::is_same_v<X, Absent> + ...)>{});
 }
 
