@@ -52,6 +52,18 @@ add_executable(bench_overhead overhead/calls.cpp)
 target_link_libraries(bench_overhead PRIVATE
   bench_harness bench_loops benchmark::benchmark weft::weft)
 
+add_executable(bench_copies copies/copies.cpp)
+target_link_libraries(bench_copies PRIVATE bench_harness weft::weft)
+
+add_library(bench_baselines OBJECT fields/baselines.cpp)
+target_link_libraries(bench_baselines PRIVATE bench_harness Eigen3::Eigen TBB::tbb)
+target_compile_options(bench_baselines PRIVATE
+  ${peer_flags} $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
+add_executable(bench_fields fields/main.cpp)
+target_link_libraries(bench_fields PRIVATE bench_baselines bench_harness weft::weft)
+target_compile_options(bench_fields PRIVATE -march=native) # As for the gradients.
+
 add_subdirectory(gpu)
 add_subdirectory(gradbench)
 add_subdirectory(mpi)

@@ -44,12 +44,7 @@ void time_copy(const char* name, const auto& rearranged, auto... shape) {
   const auto spoil = [&] { std::ranges::fill(out, T{}); };
   const Result roof = measure({[] { return 0.0; }, spoil, 0}, {{"", plain}}).results[0];
   const Result copy =
-      measure({wrong_share, spoil, 0},
-              {{"",
-                [&] {
-                  weft::par.copy(dest, weft::View<const T, weft::rank_v<decltype(dest)>>(source));
-                }}})
-          .results[0];
+      measure({wrong_share, spoil, 0}, {{"", [&] { weft::assign(dest, source); }}}).results[0];
   all_right = all_right && copy.ok;
   std::printf("| %-38s | %7.2f | %7.2f | %4.0f%% |%s\n", name, copy.median_ms, roof.median_ms,
               100 * roof.median_ms / copy.median_ms, copy.ok ? "" : " wrong");

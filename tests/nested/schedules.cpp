@@ -76,6 +76,33 @@ TEST_CASE(
   });
 }
 
+TEST_CASE("the pixels and channels of a picture make one flat loop, up to its clamped edges") {
+  constexpr auto blurred = weft::fn([](auto picture) {
+    auto h = weft::extent(picture, 0), w = weft::extent(picture, 1);
+    return weft::tabulate(h, w, weft::extent(picture, 2), [&](auto i, auto j, auto c) {
+      return weft::sum(weft::tabulate(3, [&](auto k) {
+        return picture(weft::min(i + k, h - 1), weft::min(weft::max(j + k - 1, 0), w - 1), c);
+      }));
+    });
+  });
+  for (const auto [w, channels] : {Shape{211, 3}, Shape{1, 3}, Shape{9, 70}})
+    for (const Index pitch : {channels, channels + 1}) {
+      CAPTURE(w, channels, pitch);
+      const Index h = 5;
+      const auto xs = random_integers(h * w * pitch, -99, 99);
+      const auto picture =
+          weft::strided_view(xs.data(), {h, w, channels}, {w * pitch, pitch, Index{1}});
+      const auto expected = tabulated(h * w, channels, [&, w = w](Index pixel, Index c) {
+        Index sum = 0;
+        for (Index k = 0; k < 3; ++k)
+          sum += picture(std::min(pixel / w + k, h - 1),
+                         std::clamp<Index>(pixel % w + k - 1, 0, w - 1), c);
+        return sum;
+      });
+      on_cpu_targets([&](auto target) { CHECK(same(blurred(target, picture), expected)); });
+    }
+}
+
 TEST_CASE("a reduction over products keeps its order when several run side by side") {
   constexpr auto nearest = weft::fn([](auto points, auto centres) {
     return weft::map([&](auto point) { return weft::argmax(weft::matmul(centres, point)); },

@@ -182,11 +182,20 @@ class Buffers : public Values {
     return combine(guesses.op(id), x, affine_value(guesses, g.arg(id, 1), index_of));
   }
 
-  /// Whether a Store's buffer is so large that it should bypass the caches.
+  /// Whether a Store's buffer is so large, alone or with the task's others, that it should bypass
+  /// the caches.
   constexpr Term is_streamed(Id store) {
     const Id node = g.arg(store);
     if (!is_written_once(store)) return {b, b.truth(false)};
-    return current(buffer(node).length) >= memory::streamed_bytes / size_of(g.type(node));
+    const auto bytes = [&](const Buffer& of) {
+      return current(of.length) * size_of(g.type(of.node));
+    };
+    Term all = index(0);
+    for (const Buffer& other : buffers_)
+      if (other.slot < 0) all = all + bytes(other);
+    return (bytes(buffer(node)) >= memory::streamed_bytes) |
+           ((bytes(buffer(node)) >= memory::streamed_bytes / 4) &
+            (all >= 3 * memory::streamed_bytes));
   }
 
   Id lanes_loop = none;

@@ -48,7 +48,8 @@ class Costs : public Lanes {
     const Variance differences(g, loop);
     const bool nested = holds_loop(g, loop);
     const bool has_maps = holds_long_for(loop);
-    const Id flat = machine.tuned && loop == known ? flat_partner(g, loop) : none;
+    const FlatNest nest(g, loop);
+    const bool flat = machine.tuned && nest.columns;
     const bool lanes =
         !flat && differences.allows_lanes() &&
         (!has_maps || (machine.tuned && is_regular(loop, differences) && !is_heavy_nest(loop)));
@@ -73,7 +74,7 @@ class Costs : public Lanes {
     found.push({Mode::Scalar, one_by_one(loop, known), real(1)});
     if (lanes && !has_maps && b.op(found[0].cost) != Op::Const && !scatters(loop)) found.pop();
     List<Version> special;
-    if (flat) special.push(flattened(loop, flat));
+    if (flat) special.push(flattened(loop, nest, known));
     if (const Id inner = machine.tuned && loop == known ? tile_partner(g, loop) : none)
       special.push(tiled(loop, inner));
     return special + found;
@@ -178,7 +179,8 @@ class Costs : public Lanes {
     for (const Staged& staged : p.staged)
       rows = rows + (staged.step() ? trips(staged.step(), p.known) : real(staged.fields)) *
                         (staged.outer() ? trips(staged.outer(), p.known) : real(1));
-    return rows * tuning::staging_cost;
+    // A high panel falls out of one cache after another.
+    return rows * ir::min(rows / tuning::cached_panel_rows + 1, 6) * tuning::staging_cost;
   }
 
   constexpr Term access_cost(Id id, const Pricing& p) {
@@ -236,23 +238,35 @@ class Costs : public Lanes {
     return loops + plain;
   }
 
-  constexpr Version flattened(Id rows, Id columns) {
-    const Interior guesses(g, rows, true);
-    Term dense(b, b.truth(true));
-    for (Id id = columns + 1; id < g[columns].end; ++id) {
-      Ids loops;
-      if ((g.op(id) != Op::Load && g.op(id) != Op::Store) ||
-          !guesses.is_affine(g.arg(id, 1), loops, false))
-        continue;
-      const auto offset = [&](Term i, Term j) {
-        return affine_value(guesses, g.arg(id, 1), [&](Id loop) { return loop == rows ? i : j; });
-      };
-      dense = dense & equal(offset(index(1), index(0)), offset(index(0), term(g.arg(columns))));
-    }
+  // How far one iteration of a loop of a flat nest moves an offset.
+  constexpr Term slope(const FlatNest& nest, Id offset, Id loop) {
+    offset = nest.guesses.through(offset);
+    if (!nest.moves(offset) || is_loop(g.op(offset))) return index(offset == loop ? 1 : 0);
+    const Op op = nest.guesses.op(offset);
+    const auto operand = [&](int k) {
+      const Id x = g.arg(offset, k);
+      return op == Op::Mul && !nest.moves(x) ? term(nest.guesses.through(x)) : slope(nest, x, loop);
+    };
+    const Term first = operand(0);
+    return combine(op, first, operand(1));
+  }
+
+  constexpr Version flattened(Id rows, const FlatNest& nest, Id known) {
+    const Id columns = nest.columns;
     const Variance differences(g, columns);
-    const Term cost =
-        in_lanes(columns, {columns, rows, differences, Interior(g, columns, false), {}});
-    return {Mode::Flat, cost * trips(columns, rows) / machine.lanes, real(1), dense};
+    const Term cost = in_lanes(columns, {columns, known, differences, nest.guesses, {}}) *
+                      trips(columns, known) / machine.lanes;
+    if (rows != known) return {Mode::Flat, cost, real(1)};
+    const Term width = term(g.arg(columns));
+    // An edge is a whole row, and is slow.
+    Term usable = nest.guesses.has_edges()
+                      ? width <= tuning::widest_flat_stencil
+                      : confirm(nest.guesses, rows, index(0), ir::max(term(g.arg(rows)) - 1, 0));
+    for (Id id = columns + 1; id < g[columns].end; ++id)
+      if (g.op(id) == Op::Load || g.op(id) == Op::Store)
+        usable = usable &
+                 equal(slope(nest, g.arg(id, 1), rows), slope(nest, g.arg(id, 1), columns) * width);
+    return {Mode::Flat, cost, real(1), usable};
   }
 
   constexpr Version tiled(Id rows, Id columns) {

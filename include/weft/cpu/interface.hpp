@@ -30,13 +30,6 @@ constexpr Ids written_in(const Graph& g, Id region) {
   return buffers;
 }
 
-constexpr Id outermost_for(const Graph& g, Id id) {
-  Id found = none;
-  for (; id != root; id = g[id].region)
-    if (g.op(id) == Op::For) found = id;
-  return found;
-}
-
 /// Whether a parallel loop is a step of a stencil, and so may run together with the next steps.
 constexpr bool is_skewed(const Graph& g, Id loop) {
   const Id steps = g[loop].region;
@@ -132,6 +125,17 @@ constexpr bool can_summarise(const Graph& g, Id loop) {
   return true;
 }
 
+/// Whether different iterations of `loop` may reach one cell of an Update's buffer.
+constexpr bool is_contended(const Graph& g, Id update, Id loop) {
+  if (g.arg(update, 2) > loop) return false;
+  if (outermost_for(g, loop) != loop) return true;
+  for (Id id = loop + 1; id < g[loop].end; ++id)
+    if (g.nodes[id].op == Op::Update && g.arg(id, 2) == g.arg(update, 2) &&
+        !g.has(id, flag::own_row))
+      return true;
+  return false;
+}
+
 inline constexpr int most_bins = 64;
 
 constexpr Sharing sharing_of(const Graph& g, Id loop) {
@@ -142,6 +146,10 @@ constexpr Sharing sharing_of(const Graph& g, Id loop) {
     const Op op = g.nodes[id].op;
     stores = stores || (op == Op::Store && g.arg(id) < loop);
     if (op != Op::Update || g.arg(id, 2) > loop) continue;
+    if (!is_contended(g, id, loop) && !scans(g, loop)) {
+      stores = true;
+      continue;
+    }
     for (const Id buffer : written_by(g, id)) bins.push_new(buffer);
     ordered = ordered || !is_monoid_operator(g, g.arg(id)) || g.op(g.arg(id, 2)) == Op::Array;
   }
@@ -179,7 +187,7 @@ constexpr Interface describe(const Graph& g, Id loop) {
     // A guess can expose a product to fusing, so which body runs an iteration may show in its bits.
     if ((op == Op::Select || op == Op::Get) && is_float(g.type(id))) face.exact = false;
     if (op == Op::Load) face.bytes_read += size_of(g.type(id));
-    const bool shared_update = op == Op::Update && g.arg(id, 2) < loop && g.arg(id);
+    const bool shared_update = op == Op::Update && g.arg(id) && is_contended(g, id, loop);
     if (!shared_update && !(op == Op::Fold && g[id].region == loop)) continue;
     for (int k = 0; k < g.fields(id); ++k) {
       const Type type = g.type(g.arg(g.arg(id), k));

@@ -32,6 +32,7 @@ class Interior {
                guess(g_.arg(id, 1)) == Guess::True)
         guesses_[id - loop] = Guess::True;
     }
+    if (has_edges_) drop_idle_tests();
   }
 
   constexpr Guess guess(Id id) const { return id > loop_ ? guesses_[id - loop_] : Guess::Unknown; }
@@ -134,6 +135,25 @@ class Interior {
     guesses_[id - loop_] = outcome;
     has_edges_ = has_edges_ || g_.op(id) != Op::Within;
     tests_.push(id);
+  }
+
+  // What only the unchosen side of a select uses need not be right.
+  constexpr void drop_idle_tests() {
+    List<bool> used(guesses_.size());
+    for (Id id = g_[loop_].end - 1; id > loop_; --id) {
+      const Op op = g_.nodes[id].op;
+      if (is_scalar_op(op) && !used[id - loop_]) continue;
+      const int unchosen = op != Op::Select || guess(id) == Guess::Unknown ? g_.arity(id)
+                           : guess(id) == Guess::First                     ? 2
+                                                                           : 1;
+      for (int k = -g_.rank(id); k < g_.arity(id); ++k)
+        if (const Id input = g_.arg(id, k); input > loop_ && k != unchosen)
+          used[input - loop_] = true;
+    }
+    Ids needed;
+    for (const Id id : tests_)
+      if (is_fixed(id) || used[id - loop_]) needed.push(id);
+    tests_ = needed;
   }
 
   constexpr void guess_check(Id id) {

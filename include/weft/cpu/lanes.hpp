@@ -19,21 +19,29 @@ class Lanes : public Regions {
     Confirmed,  ///< The caller has done so, for the masked body too.
   };
 
+  /// One loop twice, or the two of a flat nest.
+  struct Span {
+    Id outer;
+    Id inner;
+  };
+
   /// Runs the iterations from `begin` to `end`. Each Fold must have its accumulator.
-  constexpr void run_in_lanes(Id loop, Term begin, Term end, Bodies bodies) {
-    const Variance differences(g, loop);
-    const Interior guesses(g, loop, false);
-    enter(loop, loop, differences);
+  constexpr void run_in_lanes(Span span, Term begin, Term end, Bodies bodies) {
+    const Id loop = span.inner;
+    const bool flat = span.outer != loop;
+    const Variance differences(g, span.outer, loop);
+    const Interior guesses(g, span.outer, false);
+    enter(span.outer, loop, differences);
     const bool tuned = bodies != Bodies::Masked &&
                        (g[loop].end - loop <= tuning::longest_repeated_body || holds_loop(g, loop));
     const int packs = tuned ? unrolling(g, machine, loop, loop).packs : 1;
     List<Staged> staged;
-    if (tuned) staged = Staging(g, guesses, loop, loop).choose();
+    if (tuned && !flat) staged = Staging(g, guesses, loop, loop).choose();
     const bool confirmed = bodies == Bodies::Confirmed || guesses.empty();
     // A mask costs little where it has registers of its own.
     const bool blocks = tuned && (packs > 1 || !confirmed || !staged.empty() ||
                                   machine.registers < 32 || !holds_loop(g, loop));
-    may_jam = tuned;
+    may_jam = tuned && !flat;
     run_length = end - begin;
     begin_folds(loop, packs);
 
@@ -42,11 +50,11 @@ class Lanes : public Regions {
       valid_ = ir::min(end - start, machine.lanes);
       masks = {first_lanes(valid_)};
       bind(loop, {start, b.index(1)});
-      lower_iteration(loop, loop);
+      lower_span(span);
     };
     if (confirmed || !blocks) {
-      if (tuned && confirmed) interior = &guesses;
-      if (blocks) run_blocks(loop, at, blocks_in(end - begin, packs, staged), packs, staged);
+      if (confirmed) interior = &guesses;
+      if (blocks) run_blocks(span, at, blocks_in(end - begin, packs, staged), packs, staged);
       const Term rest = get(at);
       run_pack(rest + Term(b, b.open(Op::Loop, {packs_in(end - rest + (machine.lanes - 1), 1)})) *
                           machine.lanes);
@@ -54,7 +62,7 @@ class Lanes : public Regions {
       const Id more = variable(begin < end, false);
       b.open(Op::Loop, {b.index(largest_size), more});
       interior = &guesses;
-      run_blocks(loop, at, confirmed_blocks(loop, get(at), end, packs, staged), packs, staged);
+      run_blocks(span, at, confirmed_blocks(span, get(at), end, packs, staged), packs, staged);
       interior = nullptr;
       const Term start = get(at);
       when(start < end, [&] { run_pack(start); });
@@ -106,7 +114,6 @@ class Lanes : public Regions {
       define(columns, copies(), [&](int copy) {
         return Lifted{left + copy % block.packs * machine.lanes, b.index(1)};
       });
-      for (Id id = g[rows].child; id != columns; id = g[id].next) lower(id);
       lower_iteration(rows, columns);
       b.close();
     };
@@ -192,10 +199,12 @@ class Lanes : public Regions {
   }
 
   // How many blocks from `start` on the guesses hold for. Usually that is all, or all but the last.
-  constexpr Term confirmed_blocks(Id loop, Term start, Term end, int packs,
+  constexpr Term confirmed_blocks(Span span, Term start, Term end, int packs,
                                   const List<Staged>& staged) {
     const auto hold_for = [&](Term blocks) {
-      return confirm(*interior, loop, start, start + blocks * (packs * machine.lanes) - 1);
+      const Term width = span.outer == span.inner ? index(1) : term(g.arg(span.inner));
+      return confirm(*interior, span.outer, start / width,
+                     (start + blocks * (packs * machine.lanes) - 1) / width);
     };
     const Id blocks = variable(blocks_in(end - start, packs, staged), false);
     const Id searching = variable((get(blocks) > 0) & hold_for(index(1)), false);
@@ -209,7 +218,8 @@ class Lanes : public Regions {
     return get(blocks);
   }
 
-  constexpr void run_blocks(Id loop, Id at, Term count, int packs, const List<Staged>& all) {
+  constexpr void run_blocks(Span span, Id at, Term count, int packs, const List<Staged>& all) {
+    const Id loop = span.inner;
     const int width = packs * machine.lanes;
     when(count > 0, [&] {
       for (const Staged& staged : all) reserve_panel(staged, height_of(staged), packs);
@@ -221,7 +231,7 @@ class Lanes : public Regions {
       valid_ = none;
       define(loop, packs,
              [&](int copy) { return Lifted{start + copy * machine.lanes, b.index(1)}; });
-      lower_iteration(loop, loop);
+      lower_span(span);
       for (const Panel& panel : panels)
         if (writes(panel)) transfer(panel, {loop, start, b.index(width)});
       b.close();
@@ -230,7 +240,21 @@ class Lanes : public Regions {
     });
   }
 
+  // In the interior of a flat nest, the inner index alone runs on, past the end of the first row.
+  constexpr void lower_span(Span span) {
+    if (span.outer != span.inner && interior) {
+      bind(span.outer, {index(0)});
+    } else if (span.outer != span.inner) {
+      const Term position = term(span.inner);
+      const Term row = position / term(g.arg(span.inner));
+      bind(span.outer, {row});
+      bind(span.inner, {position - row * term(g.arg(span.inner))});
+    }
+    lower_iteration(span.outer, span.inner);
+  }
+
   constexpr void lower_iteration(Id rows, Id lanes) {
+    for (Id id = g[rows].child; rows != lanes && id != lanes; id = g[id].next) lower(id);
     if (!cut.loop) return lower_children(lanes);
     Id id = g[lanes].child;
     for (; id <= cut.loop; id = g[id].next) lower(id);

@@ -44,28 +44,58 @@ constexpr Id copying_store(const Graph& g, Id loop) {
              : none;
 }
 
-/// The one map in `loop` that may form a flat loop with it, or `none`: the two indices only make
-/// offsets, and each offset has both.
-constexpr Id flat_partner(const Graph& g, Id loop) {
-  const Id inner = only_inner_map(g, loop);
-  if (!inner || holds_loop(g, inner) || holds(g, inner, Op::Update) ||
-      !Variance(g, inner).allows_lanes())
-    return none;
-  const Interior interior(g, loop, true);
-  for (Id id = loop + 1; id < g[loop].end; ++id) {
-    const Op op = g.op(id);
-    Ids loops;
-    if (op == Op::Check || op == Op::Alloc) return none;
-    if (id == inner || interior.is_affine(id, loops, false)) continue;
-    for (int k = 0; k < g.arity(id); ++k) {
-      loops = {};
-      const bool affine = interior.is_affine(g.arg(id, k), loops, false);
-      const bool offset = k == 1 && (op == Op::Load || op == Op::Store);
-      if (affine && !loops.empty() && !(offset && loops.size() == 2)) return none;
-    }
+/// Whether a loop and its one inner map can be one flat loop: away from the edges, their indices
+/// only make offsets, and each offset has both or neither.
+class FlatNest {
+ public:
+  constexpr FlatNest(const Graph& graph, Id rows)
+      : guesses(graph, rows, false), g_(graph), rows_(rows), uses_(graph[rows].end - rows) {
+    const Id inner = only_inner_map(g_, rows);
+    if (!inner || (holds_loop(g_, inner) && !is_last_extent(g_.arg(inner))) ||
+        !Variance(g_, rows, inner).allows_lanes())
+      return;
+    uses_[0] = 1;
+    uses_[inner - rows] = 2;
+    for (Id id = rows + 1; id < g_[rows].end; ++id)
+      if (id != inner && !note(id)) return;
+    columns = inner;
   }
-  return inner;
-}
+
+  /// Whether a value is an offset that the indices move.
+  constexpr bool moves(Id id) const { return uses(id) != 0; }
+
+  Interior guesses;
+  Id columns = none;  ///< The inner map, if they can.
+
+ private:
+  constexpr int uses(Id id) const { return id < rows_ ? 0 : uses_[id - rows_]; }
+
+  constexpr bool is_last_extent(Id size) const {
+    for (const Id array : members(g_, root, Op::Array))
+      if (g_.extent(array, g_.rank(array) - 1) == size) return true;
+    return false;
+  }
+
+  constexpr bool note(Id id) {
+    const Op op = guesses.op(id);
+    const Interior::Guess guess = guesses.guess(id);
+    if (guess >= Interior::Guess::First) uses_[id - rows_] = uses(guesses.through(id));
+    if (guess != Interior::Guess::Unknown && guess != Interior::Guess::Wrapped) return true;
+    const bool access = op == Op::Load || op == Op::Store;
+    int all = 0;
+    for (int k = 0; k < g_.arity(id); ++k) all |= access && k == 1 ? 0 : uses(g_.arg(id, k));
+    if (access)
+      return all == 0 && (uses(g_.arg(id, 1)) == 3 || (op == Op::Load && !moves(g_.arg(id, 1))));
+    uses_[id - rows_] = all;
+    if (op == Op::Mul && all)
+      return guesses.is_fixed(guesses.through(g_.arg(id, moves(g_.arg(id)) ? 1 : 0)));
+    return op != Op::Alloc && op != Op::Update && (all == 0 || op == Op::Add || op == Op::Sub);
+  }
+
+  const Graph& g_;
+  Id rows_;
+  List<int> uses_;  // A bit for each of the two indices.
+};
 
 /// The one map in `loop` that can be tiled with it, or `none`. Rows past the end repeat the last,
 /// so the body may store but not accumulate.
@@ -111,7 +141,10 @@ constexpr int code_size(const Graph& g, Id loop) {
   int size = 1;
   for (Id id = loop + 1; id < g[loop].end; ++id) {
     const Node& n = g.nodes[id];
-    const int own = is_library_function(n.op) ? 14 : n.op == Op::Check ? 4 : 1;
+    int own = is_library_function(n.op) ? 14 : n.op == Op::Check ? 4 : 1;
+    // Short loops are unrolled, and then most of their index arithmetic folds.
+    for (Id r = n.region; r != loop && n.type != Type::I64; r = g[r].region)
+      if (g.op(r) == Op::For && is_short(g, r)) own *= static_cast<int>(g[g.arg(r)].imm);
     size += (is_float(n.type) || n.op == Op::Load ? registers_for(n.type) : 1) * own;
     if (n.op == Op::Fold || n.op == Op::Update)
       size += g.arg(id) ? g[g.arg(id)].end - g.arg(id) : 0;
@@ -187,7 +220,9 @@ constexpr Unrolling unrolling(const Graph& g, const Machine& machine, Id rows, I
     while (count > 1 && count * packs * size > 900) --count;
     return {packs, count > 1 ? count : 1};
   }
-  const bool nested = holds_loop(g, lanes);
+  bool nested = false;
+  for (Id id = lanes + 1; id < g[lanes].end; ++id)
+    nested = nested || (is_loop(g.nodes[id].op) && !is_short(g, id));
   int packs = nested ? 8 : 4;
   int held = 2 * carried;  // Registers that each pack needs.
   if (nested) {

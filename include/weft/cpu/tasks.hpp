@@ -106,18 +106,15 @@ class Lowering final : public Costs {
     cut = {split_of(loop, task.mode), input(word::partials), input(word::parts),
            input(word::finishing, Type::Bool)};
     if (task.mode == Mode::Flat) {
-      // The inner index alone runs on, past the end of the first row.
-      const Id inner = only_inner_map(g, loop);
-      bind(loop, {index(0)});
-      for (Id id = g[loop].child; id != inner; id = g[id].next) lower(id);
       ahead = index(tuning::prefetch_distance);
-      run_in_lanes(inner, begin, end, Bodies::Both);
+      run_in_lanes({loop, only_inner_map(g, loop)}, begin, end,
+                   Interior(g, loop, false).has_edges() ? Bodies::Both : Bodies::Confirmed);
     } else if (task.mode == Mode::Lanes) {
       if (!totals_only && machine.tuned) ahead = select(misses_bins(loop), 0, input(word::ahead));
       if (cut.loop)
         run_parts_in_lanes(loop, begin, end);
       else
-        run_in_lanes(loop, begin, end,
+        run_in_lanes({loop, loop}, begin, end,
                      machine.tuned && !is_spare(loop) ? Bodies::Both : Bodies::Masked);
     } else if (task.mode == Mode::Tiled) {
       run_in_tiles(loop, only_inner_map(g, loop), begin, end);
@@ -147,8 +144,8 @@ class Lowering final : public Costs {
     const Term finishing(b, cut.finishing);
     const Term k(b, b.open(Op::Loop, {select(finishing, 1, end - begin)}));
     enter_part(select(finishing, 0, begin + k));
-    run_in_lanes(loop, select(finishing, begin, 0), select(finishing, end, term(g.arg(loop))),
-                 Bodies::Both);
+    run_in_lanes({loop, loop}, select(finishing, begin, 0),
+                 select(finishing, end, term(g.arg(loop))), Bodies::Both);
     b.close();
   }
 
@@ -191,7 +188,7 @@ class Lowering final : public Costs {
     when(brief, [&] {
       move_windows(loop);
       ahead = ir::max(n, tuning::prefetch_distance);
-      run_in_lanes(loop, index(0), n, bodies);
+      run_in_lanes({loop, loop}, index(0), n, bodies);
       ahead = none;
     });
     when(!brief, [&] { call_task(loop, frame); });

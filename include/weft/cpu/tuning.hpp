@@ -40,7 +40,9 @@ inline constexpr std::int64_t most_buckets = 1024;
 // Choosing among versions of a nest.
 inline constexpr int gather_cost = 40;
 inline constexpr int scatter_cost = 48;
-inline constexpr int staging_cost = 6;        ///< Of a pack that is transposed.
+inline constexpr int staging_cost = 6;  ///< Of a pack that is transposed.
+inline constexpr int cached_panel_rows = 256;
+inline constexpr int widest_flat_stencil = 64;
 inline constexpr int across_lanes_cost = 10;  ///< Of reducing a pack to a scalar.
 inline constexpr int loop_cost = 5;           ///< Of starting a loop.
 inline constexpr int unknown_trips = 24;      ///< Of a loop whose length is not yet known.

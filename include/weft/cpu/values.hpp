@@ -239,25 +239,9 @@ class Values {
   const Interior* interior = nullptr;  ///< While its guesses are known to be right.
 
  private:
-  // The most that an integer can be, if it cannot be negative and that is easy to see; or else -1.
-  constexpr Word largest(Id x, int depth) const {
-    const Type type = b.type(x);
-    const Op op = b.op(x);
-    if (op == Op::Const) return b[x].imm < 1 << 30 ? b[x].imm : -1;
-    if (op == Op::Cast && !is_signed(b.type(b.arg(x))) &&
-        size_of(b.type(b.arg(x))) < size_of(type) && size_of(b.type(b.arg(x))) < 4)
-      return highest(b.type(b.arg(x)));
-    if (depth == 0 || (op != Op::Add && op != Op::Mul)) return -1;
-    const Word first = largest(b.arg(x), depth - 1);
-    const Word second = largest(b.arg(x, 1), depth - 1);
-    const Word both = op == Op::Add ? first + second : first * second;
-    return first >= 0 && second >= 0 && both < 1 << 30 && both <= highest(type) ? both : -1;
-  }
-
   constexpr Id by_power_of_two(Op op, Term x, Word divisor) {
-    const Term rounded = is_signed(x.type()) && largest(x, 4) < 0
-                             ? x + ((x >> (8 * size_of(x.type()) - 1)) & (divisor - 1))
-                             : x;
+    const Term rounded =
+        is_signed(x.type()) ? x + ((x >> (8 * size_of(x.type()) - 1)) & (divisor - 1)) : x;
     if (op == Op::Div) return rounded >> std::countr_zero(static_cast<std::uint64_t>(divisor));
     return x - (rounded & -divisor);
   }

@@ -3,8 +3,8 @@
 #include <weft/ir/graph.hpp>
 #include <weft/ir/scalar.hpp>
 
-// What can be proved about sizes and indices. No proof relies on a branch's condition, so a read
-// whose check was removed is valid wherever its operands are.
+// What can be proved about sizes and indices. While reads can still move, no proof relies on a
+// branch's condition, so a read whose check was removed is valid wherever its operands are.
 namespace weft::ir {
 
 /// A size without the checks that it has passed.
@@ -16,6 +16,16 @@ constexpr Id bare(const Graph& g, Id size) {
 class Prover {
  public:
   constexpr explicit Prover(const Graph& graph) : g_(graph) {}
+
+  constexpr void assume(Id condition) {
+    const Op op = g_.op(condition);
+    if (op == Op::And) {
+      assume(g_.arg(condition));
+      assume(g_.arg(condition, 1));
+    } else if ((op == Op::Lt || op == Op::Le) && g_.type(g_.arg(condition)) == Type::I64) {
+      assumed_.push(condition);
+    }
+  }
 
   /// Whether 0 <= index < size.
   constexpr bool within(Id index, Id size) {
@@ -34,6 +44,7 @@ class Prover {
     if (a == b) return slack >= 0;
     if (is_small_const(a)) return at_most(none, b, slack - g_[a].imm);
     if (is_small_const(b)) return at_most(a, none, slack + g_[b].imm);
+    if (!assumed_.empty() && follows(a, b, slack)) return true;
     if (is_offset(a)) return at_most(g_.arg(a), b, slack - g_[g_.arg(a, 1)].imm);
     if (!a && nonempty_.contains(b) && slack >= -1) return true;
     if (!a && (b_is_size || (b && b == size_)) && slack >= 0) return true;
@@ -61,6 +72,15 @@ class Prover {
   }
   constexpr bool is_offset(Id id) const {
     return g_.op(id) == Op::Add && is_small_const(g_.arg(id, 1)) && modest(g_.arg(id));
+  }
+
+  constexpr bool follows(Id a, Id b, Word slack) {
+    for (const Id fact : assumed_) {
+      const Word more = slack + (g_.op(fact) == Op::Lt ? 1 : 0);
+      if (g_.arg(fact) == a && at_most(g_.arg(fact, 1), b, more)) return true;
+      if (g_.arg(fact, 1) == b && at_most(a, g_.arg(fact), more)) return true;
+    }
+    return false;
   }
 
   // An index that uses a loop's variable exists only when that loop has iterations.
@@ -112,6 +132,7 @@ class Prover {
   const Graph& g_;
   Id size_ = none;
   Ids nonempty_;
+  Ids assumed_;
   int fuel_ = 48;
 };
 

@@ -30,6 +30,7 @@ inline constexpr int effects = 128;   ///< Of a region that stores or sets, and 
 inline constexpr int fallible = 256;  ///< Of a Lambda that holds a check.
 inline constexpr int adjoint = 512;   ///< Of an Open or a Lambda that sums adjoints.
 inline constexpr int on_host = 1024;  ///< Of a loop that must not run on a GPU.
+inline constexpr int own_row = 2048;  ///< Of an Update whose first index is its outermost For's.
 }  // namespace flag
 
 // No default member initialisers: they would make the unused tail of a frozen graph costly.

@@ -150,9 +150,20 @@ constexpr Ids combine_rows(Builder& b, const Callback& op, int flags, Ids inits,
   });
 }
 
+/// Whether 32 bits hold the sum of any elements of `xs`, as they do for a few bytes.
+constexpr bool has_small_sum(const Graph& g, Id xs) {
+  SmallRange range = SmallRanges(g).of(xs);
+  for (const Id extent : g.shape(xs))
+    range = SmallRanges::combined(Op::Mul, range, SmallRanges(g).of(extent));
+  return range.known();
+}
+
 /// Reduces every element of `xs` with a monoid, in `type`, starting from `init`.
 constexpr Id reduce_all(Builder& b, Op op, Type type, Id init, Id xs) {
   if (b.rank(xs) == 0) return cast(b, type, xs);
+  if (op == Op::Add && is_integer(type) && size_of(type) == 8 && b.is_const(init, 0) &&
+      has_small_sum(b, xs))
+    return cast(b, type, reduce_all(b, op, Type::I32, b.constant(Type::I32, 0), xs));
   return fold(b, b.extent(xs, 0), monoid(b, op, type), {init}, Calls([&](const Ids& i) {
                 return Ids{reduce_all(b, op, type, init, element(b, xs, i[0]))};
               }))[0];

@@ -2,6 +2,7 @@
 
 #include <weft/ir/bounds.hpp>
 #include <weft/ir/builder.hpp>
+#include <weft/ir/ranges.hpp>
 #include <weft/ir/scalar.hpp>
 
 // Scalar nodes are simplified as they are made. Every rule is exact, for floats too.
@@ -49,6 +50,9 @@ constexpr bool holds_every(Type wide, Type narrow) {
 
 constexpr Id of_cast(Builder& b, Type type, Id x) {
   if (b.type(x) == type) return x;
+  if (b.op(x) == Op::Cast && is_integer(type) && is_integer(b.type(x)) &&
+      is_integer(b.type(b.arg(x))) && size_of(type) <= size_of(b.type(x)))
+    return cast(b, type, b.arg(x));
   // A float saturates where the integer that it came from would wrap.
   const bool saturates = is_float(b.type(x)) && is_integer(type);
   if (b.op(x) == Op::Cast && holds_every(b.type(x), b.type(b.arg(x))) &&
@@ -122,6 +126,31 @@ constexpr Id of_power(Builder& b, Id x, Word exponent) {
   return none;
 }
 
+// What is made of bytes needs no 64-bit arithmetic, and divides by a short multiplication.
+constexpr Id of_small_integers(Builder& b, Op op, Id x, Id y) {
+  const Type type = b.type(x);
+  const auto is_widened = [&](Id id) {
+    return b.op(id) == Op::Cast && b.type(b.arg(id)) == Type::I32;
+  };
+  const bool narrows =
+      size_of(type) == 8 && is_widened(x) && (is_widened(y) || b.op(y) == Op::Const);
+  if (!narrows && (type != Type::I32 || op != Op::Div || b.op(y) != Op::Const)) return none;
+  const SmallRange first = SmallRanges(b).of(x);
+  const SmallRange second = SmallRanges(b).of(y);
+  if (!SmallRanges::as(type, SmallRanges::combined(op, first, second)).known() ||
+      (op == Op::Shr && second.low < 0))
+    return none;
+  if (narrows) return cast(b, type, binary(b, op, b.arg(x), cast(b, Type::I32, y)));
+  for (Word divisor = second.low, shift = 0; first.low >= 0 && divisor > 0 && shift < 31; ++shift) {
+    const Word factor = ((Word{1} << shift) + divisor - 1) / divisor;
+    if (first.high * factor > highest(type)) break;
+    if (first.high * (factor * divisor - (Word{1} << shift)) < Word{1} << shift)
+      return binary(b, Op::Shr, binary(b, Op::Mul, x, b.constant(type, factor)),
+                    b.constant(type, shift));
+  }
+  return none;
+}
+
 constexpr Id of_binary(Builder& b, Op op, Id x, Id y) {
   const Type type = b.type(x);
   if (b.op(y) == Op::Const) {
@@ -133,6 +162,8 @@ constexpr Id of_binary(Builder& b, Op op, Id x, Id y) {
     if (op == Op::Div && is_float(type) && k == neutral(Op::Mul, type)) return x;
   }
   if (is_float(type)) return none;
+  if (b.op(x) == Op::Cast || op == Op::Div)
+    if (const Id narrower = of_small_integers(b, op, x, y)) return narrower;
   if (op >= Op::And && op <= Op::Xor && is_widened_bool(b, x) && is_widened_bool(b, y))
     return cast(b, type, binary(b, op, b.arg(x), b.arg(y)));
   if (x == y) {

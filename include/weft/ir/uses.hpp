@@ -98,6 +98,12 @@ constexpr Ids members(const Graph& g, Id region, Op op) {
   return found;
 }
 
+constexpr bool has_shape_of_argument(const Graph& g, Id array) {
+  for (const Id argument : members(g, root, Op::Array))
+    if (g.shape(argument) == g.shape(array)) return true;
+  return false;
+}
+
 /// Whether a region of a compact graph holds a node of kind `op`, at any depth.
 constexpr bool holds(const Graph& g, Id region, Op op) {
   for (Id id = region + 1, end = g[region].end; id < end; ++id)
@@ -114,6 +120,14 @@ constexpr bool scans(const Graph& g, Id loop) {
   for (Id id = g[loop].child; id; id = g.nodes[id].next)
     if (g.nodes[id].op == Op::Running || g.nodes[id].op == Op::Before) return true;
   return false;
+}
+
+/// The outermost parallel loop that is or holds `id`, or `none`.
+constexpr Id outermost_for(const Graph& g, Id id) {
+  Id found = none;
+  for (; id != root; id = g[id].region)
+    if (g.op(id) == Op::For) found = id;
+  return found;
 }
 
 /// The innermost loop that holds `id`, or the root.

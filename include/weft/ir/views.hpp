@@ -46,7 +46,11 @@ constexpr Id rotate(Builder& b, Id xs, int axis, Id amount) {
   const Term shift = select(rest < 0, rest + n, rest);
   return reindex(b, xs, axis, n, [&](Term i) {
     const Term moved = i + shift;
-    return select(moved < n, moved, moved - n);
+    const Term wrapped = select(moved < n, moved, moved - n);
+    if (b.op(amount) != Op::Const || b[amount].imm < -64 || b[amount].imm > 64) return wrapped;
+    // In this form a back end can see that all but a few elements are in order.
+    const Term near = i + Term(b, amount);
+    return select(within(near, n), near, wrapped);
   });
 }
 

@@ -117,6 +117,7 @@ class Bufferise final : Rewriter {
       case Op::InPlace:
         if (!can_take(id, 0)) to.reject(Mistake::CopyNeeded);
         return own(id, take(id, 0));
+      case Op::Check: return is_implied(mapped(id)) ? mapped(id, 1) : copy(id);
       case Op::Sorted: return sort(id);
       case Op::For: return parallel_loop(id);
       case Op::Loop: return sequential_loop(id);
@@ -133,6 +134,16 @@ class Bufferise final : Rewriter {
       case Op::Join: return none;
       default: return copy(id);
     }
+  }
+
+  // Whether the branches around this point have made sure of an index. From here on reads stay put.
+  constexpr bool is_implied(Id ok) const {
+    if (to.op(ok) != Op::Within || to.level(to.depth()).branch == 0) return false;
+    Prover prover(to);
+    for (int depth = 1; depth <= to.depth(); ++depth)
+      if (const Id region = to.level(depth).region; to.op(region) == Op::When)
+        prover.assume(to.arg(region));
+    return prover.within(to.arg(ok), to.arg(ok, 1));
   }
 
   constexpr Id fill_table(Id id) {
@@ -269,6 +280,11 @@ class Bufferise final : Rewriter {
     return buffers_.size() - taken.size();
   }
 
+  constexpr bool is_own_row(Id write) const {
+    const Id row = from.arg(write, 1 + from.fields(from.arg(write)));
+    return from.op(row) == Op::For && outermost_for(from, row) == row;
+  }
+
   constexpr Id write(Id id) {
     const Id open = from.arg(id);
     const int fields = from.fields(open);
@@ -280,7 +296,8 @@ class Bufferise final : Rewriter {
     if (!from.arg(open) && from.has(open, flag::unique))
       for (int k = 0; k < fields; ++k) store({buffers[k], offset, {}}, values[k]);
     else
-      to.make({Op::Update}, Ids{mapped(open), offset} + buffers + values);
+      to.make({Op::Update, Type::None, 0, is_own_row(id) ? flag::own_row : 0},
+              Ids{mapped(open), offset} + buffers + values);
     return none;
   }
 

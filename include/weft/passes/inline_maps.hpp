@@ -207,9 +207,7 @@ class InlineMaps final : Inliner {
     if (from.rank(array) != 2 || from.op(row) != Op::Collect ||
         from.op(from.arg(row, 1)) != Op::Total)
       return false;
-    for (const Id argument : members(from, root, Op::Array))
-      if (from.shape(argument) == from.shape(array)) return true;
-    return false;
+    return has_shape_of_argument(from, array);
   }
 
   // Whether its elements go, through any maps, into a reduction, which a tile cannot hold.

@@ -122,6 +122,10 @@ class MergeLoops final : Rewriter {
       }
       if (op == Op::For) {
         group.traits = traits_of(id, group.inputs);
+        if (group.traits.contracts && is_reduced_away(id)) {
+          group.traits.contracts = false;
+          raise(group.stage, floor + 1);  // By then its readers' accumulators have been filled.
+        }
         join(groups, group, producers);
       }
       note_effects(group);
@@ -194,6 +198,24 @@ class MergeLoops final : Rewriter {
       const bool collected = from.op(user) == Op::Collect && from.arg(user) == loop;
       const bool own = from.op(user) == Op::Index && from.arg(user, 1) == loop;
       if (collected || (from.within(user, loop) && !own)) return false;
+    }
+    return true;
+  }
+
+  // Whether a loop makes a table of all pairs, which is larger than any argument, only for loops of
+  // its own length to reduce. Fused, the table is never stored.
+  constexpr bool is_reduced_away(Id loop) const {
+    if (outputs_.of(loop).empty()) return false;
+    for (const Id table : outputs_.of(loop)) {
+      if (from.op(table) != Op::Collect || from.rank(table) != 2 ||
+          has_shape_of_argument(from, table))
+        return false;
+      for (const Id user : users_.of(table)) {
+        const Id reader = from.op(user) == Op::Index ? from.arg(user, 1) : none;
+        if (from.op(reader) != Op::For || from.arg(reader) != from.arg(loop)) return false;
+        for (const Id output : outputs_.of(reader))
+          if (from.op(output) == Op::Collect && from.rank(output) > 1) return false;
+      }
     }
     return true;
   }
