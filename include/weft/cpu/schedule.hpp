@@ -58,7 +58,8 @@ class FlatNest {
     uses_[inner - rows] = 2;
     for (Id id = rows + 1; id < g_[rows].end; ++id)
       if (id != inner && !note(id)) return;
-    columns = inner;
+    // Panels are filled a row at a time.
+    if (Staging(g_, Interior(g_, inner, false), inner, inner).choose().empty()) columns = inner;
   }
 
   /// Whether a value is an offset that the indices move.

@@ -296,9 +296,14 @@ struct Expansion {
   template <int K, Instruction... I>
   struct Region;
 
+  // GCC 16 takes no reference, such as `listing`, as a template argument.
+  template <int K>
+  static constexpr Children<child_count(listing, K)> children =
+      children_of<listing_of<plan, task, isa>, K>;
+
   template <int K, int... J>
   static auto region(std::integer_sequence<int, J...> /*children*/)
-      -> Region<K, listing.code[children_of<listing, K>.at[J]]...>;
+      -> Region<K, listing.code[children<K>.at[J]]...>;
 
   template <int K, class = void>
   struct Runner : decltype(region<K>(std::make_integer_sequence<int, child_count(listing, K)>{})) {
