@@ -131,7 +131,7 @@ def print_markdown(table: list[list[str]]) -> None:
 def print_report(results: Results, peers: Sequence[str]) -> None:
     columns = [results.weft, *peers]
     table = [["Workload", *(TITLES[column] for column in columns), "Speed-up", "Weft's plan"]]
-    roofs = []
+    roofs: list[str] = []
     for workload, records in results.rows.items():
         if is_roof(workload):
             roofs.extend(f"{workload}: {each['notes'].split(';')[0]}" for each in records.values())

@@ -11,7 +11,7 @@ TEST_CASE("the radix sort is stable at every block size", "[simulated]") {
     for (const int block : {32, 128}) {
       const auto keys = random_integers<std::int16_t>(1100, -300, 300);
       auto expected = tabulated(1100, [](Index i) { return i; });
-      std::ranges::stable_sort(expected, {}, [&](Index i) { return keys[i]; });
+      std::ranges::sort(expected, {}, [&](Index i) { return std::pair(keys[i], i); });
       const Watch watch(shrunk(gpu, block, {.sort_items = 4}));
       CHECK(same(order(watch.gpu, keys), expected));
       CHECK(watch.saw("a radix sort of 1100 keys"));

@@ -73,7 +73,7 @@ struct Tuning {
   double brief_loop = 8;  ///< A sequential loop of no more steps leaves its arrays where they are.
   Rates typical_rates{5e-6, 4e-11, 4e-13,
                       1e-10};                ///< For sequential loops. `best` measures its own.
-  static constexpr int tiny_work_bits = 14;  ///< `best` runs fewer iterations on the CPU unasked.
+  static constexpr int tiny_work_bits = 21;  ///< `best` runs fewer operations on the CPU unasked.
 
   void validate() const {
     if (block != 32 && block != 64 && block != 128 && block != 256)

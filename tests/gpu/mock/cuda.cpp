@@ -1,6 +1,7 @@
 // Stands in for libcuda, NVRTC and cuBLASLt, by the toolkit's own declarations, so that Weft's CUDA
 // driver can run without a GPU. Kernels go to OpenCL. It is as unhelpful as the real ones may be:
 // work happens only when it is waited for, the context must be current, and memory is scarce.
+#if __has_include(<cublasLt.h>)
 #include <cublasLt.h>
 #include <cuda.h>
 #include <nvrtc.h>
@@ -27,7 +28,7 @@ struct CUevent_st {
   std::chrono::steady_clock::time_point time;
 };
 struct CUstream_st {};
-struct _nvrtcProgram : std::string {};  // NOLINT(bugprone-reserved-identifier)
+struct _nvrtcProgram : std::string {};
 
 namespace {
 
@@ -157,8 +158,6 @@ T& as(void* handle) {
 }
 
 }  // namespace
-
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, readability-identifier-naming)
 
 CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
 CUresult cuDriverGetVersion(int* version) { return give(version, 13000); }
@@ -446,4 +445,4 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t operation, 
   return status == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
 }
 
-// NOLINTEND(readability-inconsistent-declaration-parameter-name, readability-identifier-naming)
+#endif

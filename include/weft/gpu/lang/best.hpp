@@ -4,6 +4,19 @@
 #include <weft/gpu/lang/target.hpp>
 
 namespace weft {
+namespace gpu {
+
+/// The largest size for which a plan's work is tiny, if all its loops have that size.
+constexpr Word tiny_size(const Graph& g) {
+  unsigned cost = 1;
+  for (Id id = 1; id < g.size; ++id)
+    cost += g.op(id) == Op::Sort ? 64 : std::max(1, ir::info(g.op(id)).cost);
+  const int depth = std::max(1, loop_depth(g));
+  const int bits = std::max(8, Tuning::tiny_work_bits - static_cast<int>(std::bit_width(cost)));
+  return Word{1} << (bits / depth);
+}
+
+}  // namespace gpu
 
 /// The target that runs each step where a cost model expects it to finish first.
 struct Best {
@@ -52,18 +65,24 @@ struct Best {
     return is_tiny<Program>(call) ? "all on the host: the work is tiny" : nullptr;
   }
 
-  // Whether asking the cost model would take longer than the work: no integer that the plan is
-  // given is large, for the depth of its loops.
+  // Whether no GPU could repay a round trip: no integer that the plan is given is large, for the
+  // depth and the cost of its loops.
   template <class Program>
   static bool is_tiny(const run::Call& call) {
-    constexpr ir::Graph g = Program::template graph<>.graph();
-    constexpr int depth = gpu::loop_depth(g);
-    constexpr ir::Word limit = ir::Word{1}
-                               << (depth > 0 ? gpu::Tuning::tiny_work_bits / depth : 62);
-    for (ir::Id id = g[ir::root].child; id; id = g[id].next)
-      if (g.op(id) == ir::Op::Input && ir::is_integer(g.type(id)) && call.frame[g[id].imm] > limit)
-        return false;
-    return true;
+    constexpr ir::Word limit = gpu::tiny_size(Program::template graph<>.graph());
+    bool tiny = true;
+    for (const ir::Id word : gpu::constant_list<&integer_words<Program>>)
+      tiny &= call.frame[word] <= limit;
+    return tiny;
+  }
+
+  template <class Program>
+  static constexpr ir::Ids integer_words() {
+    const ir::Graph g = Program::template graph<>.graph();
+    ir::Ids words;
+    for (const ir::Id id : ir::members(g, ir::root, ir::Op::Input))
+      if (ir::is_integer(g.type(id))) words.push(static_cast<ir::Id>(g[id].imm));
+    return words;
   }
 };
 
