@@ -199,7 +199,9 @@ class Costs : public Lanes {
                      : apart;
     for (const Staged& staged : p.staged)
       for (const Staged::Member& member : staged.members)
-        if (member.access == id) usual = real(2);
+        if (member.access == id)
+          usual =
+              p.tiled ? real(2) : select(trips(p.lanes, p.known) >= 2 * machine.lanes, 2, usual);
     if (g.op(memory) != Op::Array || g.rank(memory) < 2 || p.tiled) return usual;
     // A view may be column-major instead.
     const Id first = g.arg(memory);

@@ -194,7 +194,7 @@ class Values {
   /// `op` on scalars and packs, in the form that suits the machine.
   constexpr Id arithmetic(Op op, Type type, Id x, Id y = none, Id z = none) {
     if (op == Op::Add && b.op(y) == Op::Select && b.is_const(b.arg(y, 2), neutral(op, type)))
-      return select(b, b.arg(y), arithmetic(op, type, x, b.arg(y, 1)), x);
+      return add_if(b.arg(y), x, b.arg(y, 1));
     if (is_float(type) && machine.fma && (op == Op::Add || op == Op::Sub)) {
       const auto signed_as = [&](Id v) { return op == Op::Sub ? unary(b, Op::Neg, v) : v; };
       if (b.op(y) == Op::Mul) return scalar(b, Op::Fma, type, signed_as(b.arg(y)), b.arg(y, 1), x);
@@ -239,6 +239,17 @@ class Values {
   const Interior* interior = nullptr;  ///< While its guesses are known to be right.
 
  private:
+  constexpr Id add_if(Id condition, Id sum, Id more) {
+    const Type type = b.type(sum);
+    // Without mask registers, a product that is skipped for a factor of 0 has the other cleared.
+    if (machine.registers < 32 && b.op(more) == Op::Mul && b.op(condition) == Op::Ne &&
+        b.arg(condition) == b.arg(more) && b.is_const(b.arg(condition, 1), 0)) {
+      const Id other = select(b, condition, b.arg(more, 1), b.arg(condition, 1));
+      return arithmetic(Op::Add, type, sum, binary(b, Op::Mul, b.arg(more), other));
+    }
+    return select(b, condition, arithmetic(Op::Add, type, sum, more), sum);
+  }
+
   constexpr Id by_power_of_two(Op op, Term x, Word divisor) {
     const Term rounded =
         is_signed(x.type()) ? x + ((x >> (8 * size_of(x.type()) - 1)) & (divisor - 1)) : x;

@@ -41,6 +41,18 @@ WEFT_INLINE Pack<T> load_narrow(const T* from) {
   }
 }
 
+// Every lane is in range, so packing saturates none.
+template <class T>
+WEFT_INLINE void store_narrow(T* to, Pack<T> x) {
+  const auto low = (__m128i)half_of<0>(x.part[0]);
+  const auto high = (__m128i)half_of<1>(x.part[0]);
+  __m128i packed = std::is_signed_v<T> ? _mm_packs_epi32(low, high) : _mm_packus_epi32(low, high);
+  if constexpr (sizeof(T) == 1)
+    packed =
+        std::is_signed_v<T> ? _mm_packs_epi16(packed, packed) : _mm_packus_epi16(packed, packed);
+  __builtin_memcpy(to, &packed, lanes * sizeof(T));
+}
+
 template <class T>
 WEFT_INLINE Pack<T> load_masked(const T* from, Mask m) {
   if constexpr (sizeof(T) == 8) {

@@ -39,6 +39,12 @@ WEFT_INLINE Pack<T> load_narrow(const T* from) {
 }
 
 template <class T>
+WEFT_INLINE void store_narrow(T* to, Pack<T> x) {
+  const auto narrow = __builtin_convertvector(x.part[0], Vector<T, lanes>);
+  __builtin_memcpy(to, &narrow, sizeof narrow);
+}
+
+template <class T>
 WEFT_INLINE Pack<T> load_masked(const T* from, Mask m) {
   if (bits_of(m) != every_lane) return unspill(lanewise::load(from, bits_of(m)));
   if constexpr (sizeof(T) < 4) return load_narrow(from);

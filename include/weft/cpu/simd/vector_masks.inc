@@ -79,9 +79,3 @@ template <class To, class V>
 WEFT_INLINE Register<To> widen_half(V half) {
   return __builtin_convertvector(half, Register<To>);
 }
-
-template <class T>
-WEFT_INLINE void store_narrow(T* to, Pack<T> x) {
-  const auto narrow = __builtin_convertvector(x.part[0], Vector<T, lanes>);
-  __builtin_memcpy(to, &narrow, sizeof narrow);
-}
