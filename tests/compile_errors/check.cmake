@@ -21,7 +21,8 @@ if(position EQUAL -1)
   message(FATAL_ERROR "the first error is not \"weft: ... ${expected}\":\n${output}")
 endif()
 
-string(REGEX REPLACE "[^\n]*<built-in>[^\n]*\n" "" output "${output}")  # From -include.
+# The prelude stands for a user's file, so Clang's line for including it is one too many.
+string(REGEX REPLACE "In file included from [^\n]*mistakes.cpp:1:\n" "" output "${output}")
 string(REGEX REPLACE "[^\n]" "" newlines "${output}")
 string(LENGTH "${newlines}" lines)
 if(lines GREATER 40)
