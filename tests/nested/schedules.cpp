@@ -35,7 +35,18 @@ TEMPLATE_TEST_CASE("short rows are read and written through panels", "", std::ui
     }
 }
 
-TEST_CASE("so are small matrices, unless their rows are padded") {
+TEST_CASE("no panel is filled for windows that are out of range") {
+  constexpr auto pooled = weft::fn([](auto xs, auto count, auto gap, auto width) {
+    return weft::tabulate(count, [&](auto i) { return weft::sum(weft::slice(xs, i * gap, i * gap + width)); });
+  });
+  const Ints xs(1000, 1);
+  on_cpu_targets([&](auto target) {
+    CHECK(same(pooled(target, xs, 200, 5, 5), Longs(200, 5)));
+    CHECK_THROWS_AS(pooled(target, xs, 200, Index{1} << 40, 5), weft::IndexError);
+  });
+}
+
+TEST_CASE("small matrices go through panels too, unless their rows are padded") {
   constexpr auto squares = weft::fn(
       [](auto batch) { return weft::map([](auto a) { return weft::matmul(a, a); }, batch); });
   const Index count = 403, m = 3;

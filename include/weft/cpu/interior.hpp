@@ -20,6 +20,8 @@ class Interior {
       const Op op = g_.nodes[id].op;
       if (op == Op::Check)
         guess_check(id);
+      else if (op == Op::Assert && is_fixed(g_.arg(id)) && !is_in_branch(id))
+        guess_assert(id);
       else if (op == Op::Select)
         guess_select(id);
       else if (op == Op::Rem && !checks_only)
@@ -154,6 +156,16 @@ class Interior {
     for (const Id id : tests_)
       if (is_fixed(id) || used[id - loop_]) needed.push(id);
     tests_ = needed;
+  }
+
+  constexpr bool is_in_branch(Id id) const {
+    while (id != loop_ && g_.op(id) != Op::When) id = g_[id].region;
+    return id != loop_;
+  }
+
+  constexpr void guess_assert(Id id) {
+    guesses_[id - loop_] = Guess::True;
+    tests_.push_new(g_.arg(id));
   }
 
   constexpr void guess_check(Id id) {

@@ -39,9 +39,11 @@ class Panels : public Buffers {
            (staged.outer() ? term(g.arg(staged.outer())) : index(1));
   }
 
-  /// Whether a panel is not too high, and the rows of a matrix in it follow one another in memory.
+  /// Whether a panel is used at all and is not too high, and the rows of a matrix in it follow one another in memory.
   constexpr Term is_usable(const Staged& staged, const Interior& guesses) {
-    const Term fits = Term(b, height_of(staged)) <= tuning::longest_panel;
+    Term fits = Term(b, height_of(staged)) <= tuning::longest_panel;
+    for (Id loop = g[staged.first()].region; !guesses.is_fixed(loop); loop = g[loop].region)
+      fits = fits & (term(g.arg(loop)) > 0);
     if (!staged.outer()) return fits;
     const auto offset = [&](Id moved, Term by) {
       return affine_value(guesses, g.arg(staged.first(), 1),

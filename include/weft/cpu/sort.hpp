@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <weft/cpu/tuning.hpp>
 #include <weft/ir/scalar.hpp>
 #include <weft/memory/pool.hpp>
@@ -129,7 +130,7 @@ class RadixSort {
     for (Size share = 0; share < shares; ++share) range.add(ranges[share]);
     if (range.bits() == 0)
       return each_share(
-          [&](Size, Size begin, Size end) { std::copy(from + begin, from + end, to + begin); });
+          [&](Size, Size begin, Size end) { std::memmove(to + begin, from + begin, bytes<Item>(end - begin)); });
 
     const int shift = std::max(range.bits() - cell_bits, 0);
     constexpr Size cells = 1 << cell_bits;

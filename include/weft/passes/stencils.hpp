@@ -103,7 +103,9 @@ class Stencil {
     const bool both = other.own == 1 && other.turns == 0;
     if (!both && (other.own != 0 || op == Op::Select || other.turns != (op == Op::Min ? 1 : 0)))
       return {};
-    return {-larger(-index.low, -other.low), larger(index.high, other.high), 1, 0};
+    if (both) return {-larger(-index.low, -other.low), larger(index.high, other.high), 1, 0};
+    return {-larger(-index.low, 0) - (op == Op::Min ? larger(-1 - other.low, 0) : 0),
+            larger(index.high, 0) + (op == Op::Max ? larger(other.high, 0) : 0), 1, 0};
   }
 
   static constexpr bool is_known(const Near& n) { return n.low > -far && n.high < far - 1; }

@@ -107,7 +107,7 @@ template <bool Joins, class T>
 WEFT_INLINE void transpose(const Transposition<T>& t) {
   const std::int64_t fields = Joins ? t.to_stride : t.from_stride;
   std::int64_t done = 0;
-  if (Joins ? t.rows == fields : t.columns <= fields) {
+  if (Joins ? t.rows == fields : t.columns > 0 && t.columns <= fields) {
     if (fields == 2) done = regroup<Joins>(t, std::make_integer_sequence<int, 2>{});
     if (fields == 3) done = regroup<Joins>(t, std::make_integer_sequence<int, 3>{});
     if (fields == 4) done = regroup<Joins>(t, std::make_integer_sequence<int, 4>{});
