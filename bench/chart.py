@@ -32,7 +32,9 @@ def chart(rows: list[tuple[str, float]]) -> str:
         parts.append(f'<path d="{line}" stroke="{colour}" stroke-width="{ROW - 5}"/>')
         parts.append(f'<text x="{LABELS - 8}" y="{y + 4}" text-anchor="end">{escape(name)}</text>')
     size = f'width="{width:.0f}" height="{bottom + 24}"'
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
+    head = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
+    )
     return "\n".join([head, *parts, "</svg>\n"])
 
 

@@ -37,7 +37,8 @@ TEMPLATE_TEST_CASE("short rows are read and written through panels", "", std::ui
 
 TEST_CASE("no panel is filled for windows that are out of range") {
   constexpr auto pooled = weft::fn([](auto xs, auto count, auto gap, auto width) {
-    return weft::tabulate(count, [&](auto i) { return weft::sum(weft::slice(xs, i * gap, i * gap + width)); });
+    return weft::tabulate(
+        count, [&](auto i) { return weft::sum(weft::slice(xs, i * gap, i * gap + width)); });
   });
   const Ints xs(1000, 1);
   on_cpu_targets([&](auto target) {

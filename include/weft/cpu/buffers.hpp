@@ -6,7 +6,7 @@
 
 namespace weft::cpu {
 
-/// The second layer of lowering: memory.
+/// A layer of lowering: memory.
 class Buffers : public Values {
  public:
   using Values::Values;

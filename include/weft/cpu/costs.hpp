@@ -4,7 +4,7 @@
 
 namespace weft::cpu {
 
-/// The sixth layer of lowering: what each way of running a loop would cost, as code that the sizes
+/// A layer of lowering: what each way of running a loop would cost, as code that the sizes
 /// decide at run time. Where the sizes are constants, the comparison folds and one version is made.
 class Costs : public Lanes {
  public:
@@ -56,13 +56,7 @@ class Costs : public Lanes {
     List<Version> found;
     if (lanes) {
       const Interior guesses(g, loop, false);
-      const Pricing pricing{loop,
-                            known,
-                            differences,
-                            guesses,
-                            Staging(g, guesses, loop, loop).choose(),
-                            false,
-                            split_of(loop, Mode::Lanes)};
+      const Pricing pricing = pricing_of(loop, loop, known, differences, guesses);
       const Term cost = in_lanes(loop, pricing) + staging_cost(pricing);
       // A small body is not worth another version for when there are few iterations.
       const bool small =
@@ -174,6 +168,14 @@ class Costs : public Lanes {
     Id split = none;
   };
 
+  constexpr Pricing pricing_of(Id rows, Id lanes, Id known, const Variance& differences,
+                               const Interior& guesses) const {
+    Pricing pricing{lanes, known, differences, guesses, Staging(g, guesses, rows, lanes).choose()};
+    pricing.tiled = rows != lanes;
+    pricing.split = split_of(rows, pricing.tiled ? Mode::Tiled : Mode::Lanes);
+    return pricing;
+  }
+
   constexpr Term staging_cost(const Pricing& p) {
     Term rows = real(0);
     for (const Staged& staged : p.staged)
@@ -274,13 +276,7 @@ class Costs : public Lanes {
   constexpr Version tiled(Id rows, Id columns) {
     const Variance differences(g, columns);
     const Interior guesses(g, rows, true);
-    const Pricing pricing{columns,
-                          rows,
-                          differences,
-                          guesses,
-                          Staging(g, guesses, rows, columns).choose(),
-                          true,
-                          split_of(rows, Mode::Tiled)};
+    const Pricing pricing = pricing_of(rows, columns, rows, differences, guesses);
     const Term count = term(g.arg(rows));
     const Term usable = confirm(guesses, rows, index(0), ir::max(count - 1, 0)) &
                         panels_fit(pricing.staged, guesses, {rows, pricing.split});

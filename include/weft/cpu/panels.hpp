@@ -5,7 +5,7 @@
 
 namespace weft::cpu {
 
-/// The third layer of lowering: the reads and writes that are staged.
+/// A layer of lowering: the reads and writes that are staged.
 class Panels : public Buffers {
  public:
   using Buffers::Buffers;
@@ -39,7 +39,8 @@ class Panels : public Buffers {
            (staged.outer() ? term(g.arg(staged.outer())) : index(1));
   }
 
-  /// Whether a panel is used at all and is not too high, and the rows of a matrix in it follow one another in memory.
+  /// Whether a panel is used at all and is not too high, and the rows of a matrix in it follow one
+  /// another in memory.
   constexpr Term is_usable(const Staged& staged, const Interior& guesses) {
     Term fits = Term(b, height_of(staged)) <= tuning::longest_panel;
     for (Id loop = g[staged.first()].region; !guesses.is_fixed(loop); loop = g[loop].region)

@@ -23,7 +23,8 @@ class RaggedGathers {
     for (const Id row : members(g, rows, Op::For)) {
       if (g.op(g.arg(row)) != Op::Sub || holds_loop(g, row)) continue;
       const RaggedGathers search(g, rows, row);
-      if (search.guesses_.has_edges()) continue;  // The window is filled before those are confirmed.
+      if (search.guesses_.has_edges())
+        continue;  // The window is filled before those are confirmed.
       for (const Id load : members(g, row, Op::Load))
         if (const RaggedGather gather = search.match(load); gather.load && search.rows_adjoin())
           found.push(gather);

@@ -129,8 +129,9 @@ class RadixSort {
     Range range;
     for (Size share = 0; share < shares; ++share) range.add(ranges[share]);
     if (range.bits() == 0)
-      return each_share(
-          [&](Size, Size begin, Size end) { std::memmove(to + begin, from + begin, bytes<Item>(end - begin)); });
+      return each_share([&](Size, Size begin, Size end) {
+        std::memmove(to + begin, from + begin, bytes<Item>(end - begin));
+      });
 
     const int shift = std::max(range.bits() - cell_bits, 0);
     constexpr Size cells = 1 << cell_bits;

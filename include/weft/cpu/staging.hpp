@@ -113,10 +113,13 @@ class Staging {
         loops.size() > (rows_ == lanes_ ? 3 : 2) || !loops.contains(lanes_))
       return false;
     for (Id r = g_[c.access].region; r != lanes_; r = g_[r].region)
-      if (!is_loop(g_.op(r)) || g_.arity(r) > 1 || !guesses_.is_fixed(g_.arg(r)) || (!reads && !loops.contains(r))) return false;
+      if (!is_loop(g_.op(r)) || g_.arity(r) > 1 || !guesses_.is_fixed(g_.arg(r)) ||
+          (!reads && !loops.contains(r)))
+        return false;
     // A read may rely on an Assert before it, and a panel is filled before that runs.
     for (Id id = rows_ + 1; id < c.access && reads; ++id)
-      if (g_.nodes[id].op == Op::Assert && guesses_.guess(id) == Interior::Guess::Unknown) return false;
+      if (g_.nodes[id].op == Op::Assert && guesses_.guess(id) == Interior::Guess::Unknown)
+        return false;
     for (const Id loop : loops)
       if (loop != lanes_)
         (c.step || (loops.size() > 2 && offsets_.stride(c.access, loop) != 1) ? c.outer : c.step) =

@@ -27,6 +27,7 @@ class Values {
 
   constexpr int copies() const { return masks.size(); }
   constexpr bool is_pack(Id made) const { return b.has(made, flag::vector); }
+  constexpr bool varies(Id id) const { return variance && variance->varies(id); }
   constexpr bool has_value(Id id) const { return count_[id] > 0; }
   constexpr bool is_shared(Id id) const { return count_[id] <= 1; }
 
