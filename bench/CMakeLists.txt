@@ -4,6 +4,11 @@
 find_package(benchmark CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 
+option(WEFT_QUICK_BENCHMARKS "Build the benchmarks quickly, only to check their results" OFF)
+if(WEFT_QUICK_BENCHMARKS)
+  add_compile_options(-O1 -march=native $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
+endif()
+
 # The gradients are one more theme, whose only peers are in Python.
 set(themes all_pairs flat irregular reorder rows stencils)
 

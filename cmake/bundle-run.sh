@@ -41,7 +41,7 @@ case ${1:-} in
 esac
 
 status=0
-for name in gpu_tests language_tests nested_tests ad_tests table; do
+for name in gpu_tests language_tests interface_tests nested_tests ad_tests table; do
   echo "== $name"
   SECONDS=0
   if "$here/run" "$name"; then

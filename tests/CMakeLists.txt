@@ -37,6 +37,7 @@ weft_test_folder(compiler language)
 
 # For WEFT_TEST_ARCH alone.
 weft_test_folder(nested nested)
+weft_test_folder(interface nested)
 weft_test_folder(ad nested)
 weft_test_folder(gpu nested)
 

@@ -41,8 +41,9 @@ TEST_CASE("sort handles keys that crowd together, and keeps the order of zeros a
     return i % 2 ? 1 + std::ldexp(double(i * small[i]), -52)
                  : std::ldexp(double(small[i]), -int(shifts[i]));
   });
-  auto expected = xs;
-  std::stable_sort(expected.begin(), expected.end());
+  auto order = tabulated(n, [](Index i) { return i; });
+  std::ranges::sort(order, {}, [&](Index i) { return std::pair{xs[i], i}; });
+  const auto expected = tabulated(n, [&](Index i) { return xs[order[i]]; });
   on_targets_for(10 * n, [&](auto target) {
     const auto got = sorted(target, xs);
     CHECK(std::memcmp(got.data(), expected.data(), n * sizeof(double)) == 0);
